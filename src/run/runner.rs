@@ -12,6 +12,7 @@ use super::process::{Ended, Running, remove_written_files};
 use super::schedule::Schedule;
 use super::slots::Slots;
 use super::supervisor::Supervisor;
+use crate::base::System;
 use crate::plan::{HeadStart, OnFailure, Plan};
 
 /// How often the loop looks up unasked. On Unix the end of a job wakes it, so only a signal waits this long.
@@ -23,6 +24,7 @@ pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) ->
     }
     let mut runner = Runner {
         plan,
+        system: System::new(plan.environment.clone()),
         slots,
         supervisor,
         schedule: Schedule::new(plan.jobs()),
@@ -41,6 +43,7 @@ pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) ->
 /// Jobs are known by their index in the plan.
 struct Runner<'a> {
     plan: &'a Plan,
+    system: System,
     slots: Slots,
     supervisor: &'a mut dyn Supervisor,
     schedule: Schedule,
@@ -80,13 +83,16 @@ impl<'a> Runner<'a> {
     }
 
     fn start_ready_jobs(&mut self) -> Result<(), Failure> {
-        while let Some(index) = self.schedule.first_ready()
-            && self.slots.admit(self.running.len())
-        {
+        while let Some(index) = self.schedule.first_ready() {
             let job = &self.plan.jobs()[index];
             let is_answered = job.head_start.as_ref().is_some_and(|guess| self.made.contains(&*guess.real));
             let would_guess = job.head_start.is_some() && !is_answered;
-            if would_guess && !self.running.is_empty() && !self.slots.have_time_to_spare() {
+            if would_guess && !self.running.is_empty() && !self.slots.have_time_to_spare(&self.system) {
+                // A token that was kept for this job may be wanted by another command.
+                self.slots.keep_for(self.running.len());
+                break;
+            }
+            if !self.slots.admit(self.running.len()) {
                 break;
             }
             self.schedule.start(index);

@@ -7,25 +7,29 @@ use std::thread;
 use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
 
 use super::hidden_jobserver;
+use crate::base::System;
 
 pub(crate) enum Slots {
+    /// At most this many. Other commands of the same build may be using the same cores.
     Fixed(usize),
-    /// Nobody has said how many. Other commands of the same build may be using these cores too.
-    Cores(usize),
     Jobserver(Tokens),
 }
 
 /// One job runs on the token that make gave this process, and each further one on a token of its own.
 pub(crate) struct Tokens {
+    pool: Client,
     held: Vec<Acquired>,
     arrivals: Receiver<Acquired>,
     helper: HelperThread,
     is_waiting_for_one: bool,
+    /// A token has lain in the pool, so the build had no command to start. Getting one proves less: make may have
+    /// been about to take it.
+    has_seen_unwanted_one: bool,
 }
 
 impl Slots {
     pub fn one_for_each_core() -> Self {
-        Self::Cores(thread::available_parallelism().map_or(1, NonZeroUsize::get))
+        Self::Fixed(thread::available_parallelism().map_or(1, NonZeroUsize::get))
     }
 
     /// Joins the jobserver of the make or Ninja that started this process, if there is one. It must be called before
@@ -53,7 +57,7 @@ impl Slots {
     /// Whether one more job may start beside `running` others. If not, a token is asked for.
     pub(super) fn admit(&mut self, running: usize) -> bool {
         match self {
-            Self::Fixed(most) | Self::Cores(most) => running < *most,
+            Self::Fixed(most) => running < *most,
             Self::Jobserver(tokens) if running <= tokens.held.len() => true,
             Self::Jobserver(tokens) => {
                 tokens.request_one();
@@ -63,10 +67,13 @@ impl Slots {
     }
 
     /// Whether work that may be wasted would take nothing from other work.
-    pub(super) fn have_time_to_spare(&self) -> bool {
+    pub(super) fn have_time_to_spare(&mut self, system: &System) -> bool {
         match self {
-            Self::Fixed(_) | Self::Jobserver(_) => true,
-            Self::Cores(_) => has_idle_core().unwrap_or(true),
+            Self::Fixed(_) => has_idle_core(system).unwrap_or(true),
+            Self::Jobserver(tokens) => {
+                tokens.has_seen_unwanted_one |= tokens.pool.available().is_ok_and(|count| count > 0);
+                tokens.has_seen_unwanted_one
+            }
         }
     }
 
@@ -89,8 +96,8 @@ impl Slots {
 }
 
 /// Only Linux tells.
-fn has_idle_core() -> Option<bool> {
-    let statistics = std::fs::read_to_string("/proc/stat").ok()?;
+fn has_idle_core(system: &System) -> Option<bool> {
+    let statistics = std::fs::read_to_string(system.root().join("proc/stat")).ok()?;
     let running: usize =
         statistics.lines().find_map(|line| line.strip_prefix("procs_running "))?.parse().ok()?;
     let cores =
@@ -100,16 +107,23 @@ fn has_idle_core() -> Option<bool> {
 }
 
 impl Tokens {
-    fn new(client: Client) -> std::io::Result<Self> {
+    fn new(pool: Client) -> std::io::Result<Self> {
         let (sender, arrivals) = mpsc::channel();
         let runner = thread::current();
-        let helper = client.into_helper_thread(move |token| {
+        let helper = pool.clone().into_helper_thread(move |token| {
             if let Ok(token) = token {
                 let _ = sender.send(token);
             }
             runner.unpark();
         })?;
-        Ok(Self { held: Vec::new(), arrivals, helper, is_waiting_for_one: false })
+        Ok(Self {
+            pool,
+            held: Vec::new(),
+            arrivals,
+            helper,
+            is_waiting_for_one: false,
+            has_seen_unwanted_one: false,
+        })
     }
 
     fn request_one(&mut self) {

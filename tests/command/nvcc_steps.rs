@@ -1,7 +1,7 @@
 //! How nvcc's steps are run, with an nvcc and tools that are scripts. `tests/toolchains` has the real ones.
 
 use crate::common::{Run, items, script, string, text, write};
-use crate::fake::Machine;
+use crate::fake::{Machine, eventually};
 
 /// It lists the steps of `-MD -c k.cu` for one architecture, and `$EXTRA` after them.
 const NVCC: &str = r##"
@@ -79,6 +79,52 @@ fn with_one_core_nothing_is_guessed_and_an_old_guess_does_not_count() {
     machine.driver(build).ok();
     assert_eq!(machine.read("k.o"), "real");
     assert!(!machine.path("guessed").exists());
+}
+
+#[test]
+fn cicc_starts_early_only_while_a_core_is_idle() {
+    for limit in ["-j2", "-j8"] {
+        for (running, is_idle) in [(2, true), (3, false)] {
+            // The pause gives a wrong head start the time to show.
+            let machine = machine(if is_idle { OVERLAP } else { "[ $tool != cudafe++ ] || sleep 0.2" });
+            write(machine.path("proc/stat"), format!("cpu  0\ncpu0 0\ncpu1 0\nprocs_running {running}\n"));
+            let mut build = machine.driver(&BUILD.replace("-j2", limit));
+            build.env("OFFLOAD_DRIVER_ROOT", machine.path("")).env("GUESS", "real").ok();
+            assert_eq!(machine.path("guessed").exists(), is_idle, "{limit} with {running} running");
+        }
+    }
+}
+
+#[test]
+fn cicc_starts_early_on_a_token_that_nobody_wants() {
+    let (machine, jobserver) = (machine(OVERLAP), jobserver::Client::new(1).unwrap());
+    let mut build = machine.driver(&BUILD.replace("-j2", ""));
+    jobserver.configure_make(&mut build);
+    build.env("GUESS", "real").ok();
+    assert!(machine.path("guessed").exists());
+    assert_eq!(jobserver.available().unwrap(), 1);
+}
+
+#[test]
+fn a_token_that_make_waits_for_is_not_spent_on_a_head_start() {
+    let hook = r#"
+        case $out in *.ii) touch "$WORK/${out##*/}"; until [ -e "$WORK/make waits" ]; do sleep 0.01; done ;; esac
+        [ $tool != cudafe++ ] || until [ -e "$WORK/make has it" ] || [ -e "$WORK/guessed" ]; do sleep 0.01; done"#;
+    let is_spared = || {
+        let (machine, jobserver) = (machine(hook), jobserver::Client::new(1).unwrap());
+        let mut build = machine.driver(&BUILD.replace("-j2", ""));
+        jobserver.configure_make(&mut build);
+        let mut build = build.env("GUESS", "real").stderr(std::process::Stdio::null()).spawn().unwrap();
+        // Both preprocessors run, so the command holds the token.
+        eventually(|| machine.path("k.cpp1.ii").exists() && machine.path("k.cpp4.ii").exists());
+        write(machine.path("make waits"), "");
+        let _token = jobserver.acquire().unwrap();
+        write(machine.path("make has it"), "");
+        assert!(build.wait().unwrap().success());
+        !machine.path("guessed").exists()
+    };
+    // On a busy machine this thread may be too slow to take the token. A command that keeps it guesses every time.
+    assert!((0..10).any(|_| is_spared()));
 }
 
 #[test]
