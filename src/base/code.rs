@@ -117,7 +117,7 @@ codes! {
     GpuLost "gpu-lost"
     "A package serves a GPU worse than its `--baseline` does: not at all, or only through the driver's compiler. Where GPUs are named, the loss of another is a warning."
     DriverUnknown "driver-unknown"
-    "An error for a text that is no NVIDIA driver's version. A warning for a driver that is newer than any known, or for a `--fleet` file whose header has no column for it."
+    "An error for a text that is no NVIDIA driver's version. A warning for a driver that is newer than any known, or that `native` or a `--fleet` file fails to tell."
     FileUnreadable "file-unreadable"
     "A file cannot be opened or written, or keeps its GPU code where this tool cannot read it. A file that was not read whole never gets a clean verdict."
     FileDamaged "file-damaged"

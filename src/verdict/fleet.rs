@@ -47,6 +47,19 @@ impl NamedGpu {
         Some(Diagnostic::new(severity, Code::GpuNotServed, format!("{} is {extent}", self.label())))
     }
 
+    /// For a GPU whose driver should have been known: without one, any driver counts as new enough.
+    pub(super) fn warning_if_driver_is_missing(&self) -> Option<Diagnostic> {
+        if self.platform.gpu.vendor() != Vendor::Nvidia || self.platform.driver.is_some() {
+            return None;
+        }
+        let message = format!("the driver of {} is not known, so it is not checked", self.label());
+        Some(
+            Diagnostic::warning(Code::DriverUnknown, message)
+                .with_help("give it with --driver")
+                .at(&self.origin),
+        )
+    }
+
     /// A list has no table of verdicts, so each is told as a diagnostic with its reason.
     fn report_on_list(&self, judgement: &Judgement) -> Diagnostic {
         let (verdict, reason) = (judgement.verdict(), judgement.reason());
@@ -95,12 +108,16 @@ impl Fleet {
             for text in names {
                 let (name, driver) = split_driver(text);
                 let driver = driver.map(|version| list.narrowed(version));
-                fleet.add(system, name, driver.as_ref(), &list.narrowed(text), diagnostics);
+                let added = fleet.add(system, name, driver.as_ref(), &list.narrowed(text), diagnostics);
+                if is_native(name) && driver.is_none() {
+                    diagnostics.extend(added.iter().filter_map(NamedGpu::warning_if_driver_is_missing));
+                }
             }
         }
         fleet
     }
 
+    /// Gives the GPUs that were added.
     pub(super) fn add(
         &mut self,
         system: &System,
@@ -108,7 +125,8 @@ impl Fleet {
         driver: Option<&Origin>,
         origin: &Origin,
         diagnostics: &mut Diagnostics,
-    ) {
+    ) -> &[NamedGpu] {
+        let known_before = self.gpus.len();
         let platforms = platforms_named(system, name, diagnostics).map_err(|error| error.at(origin));
         for mut platform in diagnostics.take(platforms).unwrap_or_default() {
             let mut own_driver = None;
@@ -121,6 +139,7 @@ impl Fleet {
             }
             self.gpus.push(NamedGpu { platform, name: name.to_owned(), own_driver, origin: origin.clone() });
         }
+        &self.gpus[known_before..]
     }
 
     pub fn of_vendor(&self, vendor: Vendor) -> Self {
@@ -166,13 +185,17 @@ impl Fleet {
     }
 }
 
+fn is_native(name: &str) -> bool {
+    name.eq_ignore_ascii_case("native")
+}
+
 /// `native` can be several GPUs.
 fn platforms_named(
     system: &System,
     name: &str,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Platform>, Diagnostic> {
-    if !name.eq_ignore_ascii_case("native") {
+    if !is_native(name) {
         let gpu = gpu_named(name)?;
         return Ok(vec![Platform { gpu, driver: None, cpu: cpu_of_product(name, gpu) }]);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::fleet::Fleet;
+use super::fleet::{Fleet, NamedGpu};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
 use crate::gpu::gpu_named;
 
@@ -76,7 +76,11 @@ impl Fleet {
                     file: Some(path.display().to_string().into()),
                     ..Origin::new(text)
                 };
-                self.add(system, name, driver.map(in_file).as_ref(), &in_file(name), diagnostics);
+                let added = self.add(system, name, driver.map(in_file).as_ref(), &in_file(name), diagnostics);
+                let has_driver_field = columns.driver.is_some_and(|column| column < row.len());
+                if has_driver_field && driver.is_none() {
+                    diagnostics.extend(added.iter().filter_map(NamedGpu::warning_if_driver_is_missing));
+                }
             }
         }
         if seen.is_empty() {

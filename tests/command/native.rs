@@ -75,6 +75,16 @@ fn a_gpu_that_nvidia_smi_finds_is_judged_with_its_driver() {
             "{version}"
         );
     }
+    for (version, given, is_known) in [
+        ("535.104.05", None, true),
+        ("[N/A]", None, false),
+        ("100.1", None, false),
+        ("[N/A]", Some("--driver=12.9"), true),
+    ] {
+        let mut command = driver(["resolve", "sm_80", "--gpu=native", "--deny=driver-unknown"]);
+        command.args(given).env("PATH", folder.path()).env("DRIVER", version);
+        assert_eq!(command.accepts(), is_known, "{version}");
+    }
 }
 
 #[test]

@@ -104,10 +104,15 @@ fn a_fleet_is_read_as_people_save_it() {
 }
 
 #[test]
-fn a_fleet_whose_drivers_have_an_unknown_title_gets_a_warning() {
+fn a_fleet_that_fails_to_tell_its_drivers_gets_a_warning() {
     let folder = tempfile::tempdir().unwrap();
-    for (contents, is_denied) in [("name, Treiber\nTesla T4, 470.57.02\n", true), ("name\nTesla T4\n", false)]
-    {
+    for (contents, is_denied) in [
+        ("name, Treiber\nTesla T4, 470.57.02\n", true),
+        ("name, driver_version\nTesla T4, [N/A]\n", true),
+        ("Tesla T4,\n", true),
+        ("name\nTesla T4\n", false),
+        ("Tesla T4\n", false),
+    ] {
         let fleet = write(folder.path().join("fleet.csv"), contents);
         let mut inspect = driver(["inspect", "--deny=driver-unknown", "--fleet"]);
         assert_eq!(inspect.args([fleet, forge::path("plain.fatbin")]).accepts(), !is_denied, "{contents}");
