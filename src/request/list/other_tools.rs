@@ -9,9 +9,9 @@ const HPC_SDK_FLAGS: [&str; 2] = ["-gpu=", "-ta=tesla:"];
 const CMAKE_VARIABLES: [&str; 4] =
     ["CMAKE_CUDA_ARCHITECTURES", "CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"];
 
-/// The items in a flag of nvc++ or CMake, such as `-gpu=cc80` or `-DKokkos_ARCH_AMPERE80=ON`.
+/// The items in a flag of nvc++ or CMake, such as `-gpu=cc80`, `-DKokkos_ARCH_AMPERE80=ON` or `-D GPU_TARGETS=gfx90a`.
 pub(super) fn items_in_flag(word: &str) -> Option<&str> {
-    let Some(definition) = word.strip_prefix("-D") else {
+    let Some(definition) = word.strip_prefix("-D").map(str::trim_start) else {
         return HPC_SDK_FLAGS.into_iter().find_map(|flag| word.strip_prefix(flag));
     };
     let (name_and_type, value) = definition.split_once('=')?;

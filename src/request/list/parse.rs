@@ -60,11 +60,11 @@ impl ArchList {
 }
 
 fn is_flag(arg: &Arg) -> bool {
-    arg.flag != Flag::Input && items_in_flag(&arg.words[0].to_string_lossy()).is_none()
+    arg.flag != Flag::Input && items_in_flag(&arg.origin().text).is_none()
 }
 
 fn items_of(arg: &Arg) -> Origin {
-    let whole = Origin { file: arg.file.clone(), ..Origin::new(arg.words[0].display()) };
+    let whole = Origin { file: arg.file.clone(), ..Origin::new(arg.origin().text) };
     whole.narrowed(items_in_flag(whole.value()).unwrap_or(whole.value()))
 }
 
