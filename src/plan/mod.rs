@@ -31,9 +31,9 @@ mod stand_in;
 mod tool_options;
 mod unknown_flags;
 
-pub(crate) use clang::reason_not_to_split;
 #[cfg(feature = "cli")]
-pub(crate) use clang::{EditorPass, is_foreign_to_clang};
+pub(crate) use clang::EditorPass;
+pub(crate) use clang::reason_not_to_split;
 pub use defines::Defines;
 pub(crate) use defines::defines_without_flags;
 pub(crate) use job::HeadStart;

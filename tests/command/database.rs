@@ -55,6 +55,19 @@ fn nvccs_flags_become_clangs() {
 }
 
 #[test]
+fn a_flag_that_changes_nothing_for_clangd_is_left_out_and_named() {
+    let root =
+        with_entries(&[nvcc("-Xcompiler=-mtune=intel,-flto=4", "k.cu"), nvcc("-std=c++17", "plain.c")]);
+    let lines: Vec<String> = rewritten(&root, "").iter().map(line).collect();
+    assert!(
+        !lines[0].contains("-mtune") && !lines[0].contains("-flto") && !lines[1].contains("-std"),
+        "{lines:?}"
+    );
+    let notes = text(&root.driver("compile-commands db.json").run().stderr);
+    assert!(notes.contains("left out: -flto, -mtune and -std"), "{notes}");
+}
+
+#[test]
 fn a_header_has_the_language_of_the_source_that_its_command_builds() {
     let for_header = |header| json!({"command": "../cuda/bin/nvcc -c k.cu", "file": header});
     let entries = rewritten(&with_entries(&[for_header("a.h"), for_header("a.cuh")]), "");

@@ -11,7 +11,7 @@ use super::toolchains::{Editor, Toolchains};
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Diagnostics, Environment, System, program_name};
 use crate::gpu::{Arch, Vendor};
-use crate::plan::{EditorPass, is_foreign_to_clang};
+use crate::plan::EditorPass;
 use crate::request::args::{CommandLine, Flag, Grammar, extensions};
 use crate::request::{Input, Language, Request};
 use crate::resolve::{Toolchain, vendors_of};
@@ -133,17 +133,13 @@ impl<'a> Translator<'a> {
 
         let for_nvcc =
             if command_line.grammar == Grammar::Nvcc { Some(Request::new(&command_line)) } else { None };
-        let for_clang = CommandLine::read_for_compiler(command_line.grammar, system, &command_line.argv)
-            .for_clang(system);
+        let for_clang = command_line.clone().for_clang(system);
         let request = Request::new(&for_clang);
         let vendor = vendor_of(&request);
         let folder = system.working_folder();
         let toolchain = self.toolchains.get(compiler, &folder, &request, vendor, &mut self.diagnostics)?;
         let arch =
             if matches!(language, Language::HostOnly(_)) { None } else { self.device_pass(&toolchain) };
-        for arg in request.flags.iter().filter(|arg| is_foreign_to_clang(arg)) {
-            self.flags_left_out.extend(arg.words[0].to_string_lossy().split('=').next().map(str::to_owned));
-        }
 
         let program =
             if is_clang { compiler } else { toolchain.compiler_path().unwrap_or(Path::new("clang++")) };
@@ -155,6 +151,10 @@ impl<'a> Translator<'a> {
             toolchain: &toolchain,
             arch,
         };
+        for arg in request.flags.iter().filter(|arg| pass.leaves_out(arg)) {
+            self.flags_left_out
+                .extend(arg.own_words()[0].to_string_lossy().split('=').next().map(str::to_owned));
+        }
         words.extend(pass.flags().iter().map(|word| word.display().to_string()));
         Ok(Some(words.into()))
     }

@@ -63,7 +63,7 @@ impl EditorPass<'_> {
         let is_repeated =
             |arg: &Arg| own.windows(arg.own_words().len()).any(|window| window == arg.own_words());
         for arg in self.users_flags() {
-            if is_foreign_to_clang(arg) || is_repeated(arg) || self.is_needless(arg) {
+            if self.leaves_out(arg) || is_repeated(arg) {
                 continue;
             }
             // `-Wno-error` does not undo `-Werror=NAME`.
@@ -74,6 +74,10 @@ impl EditorPass<'_> {
         }
         words.extend(LENIENCE.map(OsString::from));
         words
+    }
+
+    pub fn leaves_out(&self, arg: &Arg) -> bool {
+        is_foreign_to_clang(arg) || self.is_needless(arg)
     }
 
     fn users_flags(&self) -> Vec<&Arg> {
@@ -108,7 +112,7 @@ impl EditorPass<'_> {
 }
 
 /// clangd reports each such flag as an error in the source.
-pub(crate) fn is_foreign_to_clang(arg: &Arg) -> bool {
+fn is_foreign_to_clang(arg: &Arg) -> bool {
     arg.route.only_nvcc
         || matches!(arg.flag, Flag::Unknown | Flag::OtherMode)
         || arg.words[0].to_string_lossy().starts_with("--hipcc-")

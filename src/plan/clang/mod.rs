@@ -17,7 +17,7 @@ mod words;
 
 pub(super) use backend::ClangBackend;
 #[cfg(feature = "cli")]
-pub(crate) use editor::{EditorPass, is_foreign_to_clang};
+pub(crate) use editor::EditorPass;
 pub(super) use listing::Unlisted;
 pub(super) use openmp::OpenMpBackend;
 pub(super) use steps::StepLister;

@@ -56,7 +56,7 @@ impl Grammar {
 }
 
 /// The arguments that could be read, and the problems with the rest.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct CommandLine {
     pub argv: Vec<OsString>,
     pub grammar: Grammar,

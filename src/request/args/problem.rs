@@ -1,7 +1,6 @@
 //! Why a part of a command line could not be read.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::base::{Code, Diagnostic, Origin};
@@ -11,7 +10,7 @@ pub(super) const MOST_RESPONSE_DEPTH: usize = 32;
 pub(super) const MOST_RESPONSE_FILES: usize = 10_000;
 pub(super) const MOST_WORDS: usize = 200_000;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum LexProblem {
     MissingValue(Origin),
     /// `-Xarch_` stands before a flag that cannot be given to some passes only.
@@ -29,9 +28,9 @@ pub(super) enum LexProblem {
 }
 
 /// Why a response file gave no words.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Unreadable {
-    Io(io::Error),
+    Io(String),
     NotText,
     OpenQuote,
     IncludesItself,
@@ -80,7 +79,7 @@ impl Unreadable {
             Diagnostic::error(Code::ResponseFile, format!("cannot read the response file {path}: {cause}"))
         };
         match self {
-            Self::Io(error) => cannot_read(&error.to_string()),
+            Self::Io(cause) => cannot_read(cause),
             Self::NotText => cannot_read("it is not UTF-8 text").with_help("save it as UTF-8"),
             Self::OpenQuote => cannot_read("a quote is never closed"),
             Self::Pipe => cannot_read("it is no regular file, so the compiler would find it empty"),

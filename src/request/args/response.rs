@@ -19,7 +19,8 @@ pub(super) fn read(
     quoting: Quoting,
     bytes_left: &mut u64,
 ) -> Result<Vec<String>, Unreadable> {
-    let bytes = system.read_at_most(path, *bytes_left + 1).map_err(Unreadable::Io)?;
+    let bytes =
+        system.read_at_most(path, *bytes_left + 1).map_err(|error| Unreadable::Io(error.to_string()))?;
     *bytes_left = bytes_left.checked_sub(bytes.len() as u64).ok_or(Unreadable::TooLarge)?;
     let text = String::from_utf8(bytes).map_err(|_| Unreadable::NotText)?;
     if text.contains('\0') {
