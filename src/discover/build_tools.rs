@@ -41,7 +41,7 @@ impl ToolsCompiler {
             (BuildTool::Make, Vendor::Amd) => named("HIPCC").or_else(|| on_path("hipcc")),
             (BuildTool::Cargo, Vendor::Amd) => None,
         }?;
-        let program_in = |variable| named(variable).map(|(path, _)| path);
+        let in_variable = || named(host_variable(tool)).map(|(path, _)| path);
         let own_flags = match (tool, vendor) {
             (BuildTool::Cmake, Vendor::Nvidia) => flags_in(system, "CUDAFLAGS", Grammar::Nvcc),
             _ => Vec::new(),
@@ -50,9 +50,9 @@ impl ToolsCompiler {
         let in_flags = own_flags.last(Flag::HostCompiler).map(|arg| PathBuf::from(&arg.value));
         let host = match (tool, vendor) {
             (_, Vendor::Amd) | (BuildTool::Make, _) => None,
-            (BuildTool::Cmake, _) => in_flags.or_else(|| program_in("CUDAHOSTCXX")),
-            (BuildTool::Torch, _) => program_in("CC"),
-            (BuildTool::Cargo, _) => program_in("CXX").or_else(|| system.find_program("c++")),
+            (BuildTool::Cmake, _) => in_flags.or_else(in_variable),
+            (BuildTool::Torch, _) => in_variable(),
+            (BuildTool::Cargo, _) => in_variable().or_else(|| system.find_program("c++")),
         };
         Some(Self { path, found_by, host, allows_any_host: check_is_off(&own_flags) })
     }
@@ -81,14 +81,9 @@ impl ToolsCompiler {
         {
             let message =
                 format!("{tool} will give nvcc the host compiler {}, which does not exist", host.display());
-            let variable = match tool {
-                BuildTool::Cmake => "CUDAHOSTCXX or CUDAFLAGS",
-                BuildTool::Torch => "CC",
-                BuildTool::Make | BuildTool::Cargo => "CXX",
-            };
-            return Err(
-                Diagnostic::error(Code::CompilerNotFound, message).with_help(format!("correct {variable}"))
-            );
+            let or_flags = if tool == BuildTool::Cmake { " or CUDAFLAGS" } else { "" };
+            let help = format!("correct {}{or_flags}", host_variable(tool));
+            return Err(Diagnostic::error(Code::CompilerNotFound, message).with_help(help));
         }
         Ok(compiler)
     }
@@ -119,7 +114,7 @@ pub(crate) fn options_for_tool(
     let vendor = vendors.first().copied().unwrap_or(Vendor::Nvidia);
     let compiler = ToolsCompiler::required(system, tool, vendor)
         .map_err(|error| error.at(&Origin::assignment("--for", tool)))?;
-    Ok(compiler.named_in(options))
+    Ok(Options { is_compiler_of_tool: true, ..compiler.named_in(options) })
 }
 
 /// A warning if the build tools take different CUDA toolkits here, or another than the one that was `checked`.
@@ -176,6 +171,15 @@ pub(crate) fn how_to_name_compiler(tool: BuildTool, vendor: Vendor) -> &'static 
         (BuildTool::Cargo, Vendor::Amd) => {
             "the cc crate builds only CUDA; name the HIP compiler with --compiler"
         }
+    }
+}
+
+/// The variable from which the tool takes nvcc's host compiler.
+fn host_variable(tool: BuildTool) -> &'static str {
+    match tool {
+        BuildTool::Cmake => "CUDAHOSTCXX",
+        BuildTool::Torch => "CC",
+        BuildTool::Make | BuildTool::Cargo => "CXX",
     }
 }
 

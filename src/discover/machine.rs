@@ -6,7 +6,7 @@ use super::host_compiler::HostChoice;
 use super::lazy_list::LazyList;
 use super::named::{CompilerSource, CudaNames, named_compiler, named_cuda};
 use super::rocm::{Rocm, all_rocms, pinned_rocm};
-use super::search::Search;
+use super::search::{FoundBy, Search};
 use crate::base::{Diagnostics, System};
 use crate::gpu::Vendor;
 use crate::request::Options;
@@ -47,8 +47,12 @@ impl<'a> Machine<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Self {
         let mut search = Search::from_flags(flags);
+        let compiler_found_by =
+            FoundBy::Flag(if options.is_compiler_of_tool { "--for" } else { "--compiler" });
         let compiler = match &options.compiler {
-            Some(name) => diagnostics.take(named_compiler(system, name)).unwrap_or(CompilerSource::Missing),
+            Some(name) => diagnostics
+                .take(named_compiler(system, name, compiler_found_by))
+                .unwrap_or(CompilerSource::Missing),
             None => CompilerSource::AnyClang,
         };
         if let CompilerSource::Clang(clang) = &compiler {
@@ -64,6 +68,7 @@ impl<'a> Machine<'a> {
             let names = CudaNames {
                 search: &search,
                 compiler: &machine.compiler,
+                compiler_found_by,
                 cuda_version: options.cuda_version,
             };
             machine.cuda = cuda_source(system, &names, diagnostics);

@@ -7,8 +7,6 @@ use super::cuda::{CudaToolkit, named_by_variables, toolkits_at, toolkits_of_nvcc
 use super::search::{FoundBy, NamedPath, Search};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, System, program_name};
 
-const BY_COMPILER_OPTION: FoundBy = FoundBy::Flag("--compiler");
-
 /// Where the compiler comes from.
 #[derive(Clone, Debug)]
 pub(crate) enum CompilerSource {
@@ -28,8 +26,12 @@ impl CompilerSource {
     }
 }
 
-/// What `--compiler` names.
-pub(super) fn named_compiler(system: &System, name: &Path) -> Result<CompilerSource, Diagnostic> {
+/// What `--compiler` or `--for` names.
+pub(super) fn named_compiler(
+    system: &System,
+    name: &Path,
+    found_by: FoundBy,
+) -> Result<CompilerSource, Diagnostic> {
     if name.as_os_str() == "clang" {
         return Ok(CompilerSource::AnyClang);
     }
@@ -45,7 +47,7 @@ pub(super) fn named_compiler(system: &System, name: &Path) -> Result<CompilerSou
     if program_name(&path).contains("nvcc") {
         return Ok(CompilerSource::Nvcc(path));
     }
-    match InstalledClang::at(system, &path, BY_COMPILER_OPTION) {
+    match InstalledClang::at(system, &path, found_by) {
         Some(clang) => Ok(CompilerSource::Clang(clang)),
         None if program_name(&path).contains("hipcc") => Err(refusal(
             Code::CompilerUnsupported,
@@ -59,6 +61,7 @@ pub(super) fn named_compiler(system: &System, name: &Path) -> Result<CompilerSou
 pub(super) struct CudaNames<'a> {
     pub search: &'a Search,
     pub compiler: &'a CompilerSource,
+    pub compiler_found_by: FoundBy,
     pub cuda_version: Option<Release>,
 }
 
@@ -70,9 +73,11 @@ pub(super) fn named_cuda(
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<CudaToolkit>, Diagnostic> {
     let toolkits = match (&names.search.cuda_path, names.compiler) {
-        (Some(folder), CompilerSource::Nvcc(nvcc)) => in_folder_and_of_nvcc(system, folder, nvcc)?,
+        (Some(folder), CompilerSource::Nvcc(nvcc)) => {
+            in_folder_and_of_nvcc(system, folder, nvcc, names.compiler_found_by)?
+        }
         (Some(folder), _) => toolkits_in(system, folder)?,
-        (None, CompilerSource::Nvcc(nvcc)) => of_nvcc(system, nvcc)?,
+        (None, CompilerSource::Nvcc(nvcc)) => of_nvcc(system, nvcc, names.compiler_found_by)?,
         (None, _) if names.search.ignore_environment => return Ok(Vec::new()),
         (None, _) => return by_variables(system, names.cuda_version, diagnostics),
     };
@@ -106,8 +111,8 @@ pub(super) fn toolkits_in(system: &System, named: &NamedPath) -> Result<Vec<Cuda
 }
 
 /// At least one toolkit.
-fn of_nvcc(system: &System, nvcc: &Path) -> Result<Vec<CudaToolkit>, Diagnostic> {
-    let toolkits = toolkits_of_nvcc(system, nvcc, BY_COMPILER_OPTION);
+fn of_nvcc(system: &System, nvcc: &Path, found_by: FoundBy) -> Result<Vec<CudaToolkit>, Diagnostic> {
+    let toolkits = toolkits_of_nvcc(system, nvcc, found_by);
     if toolkits.is_empty() {
         let message = format!("{} belongs to no CUDA toolkit, and does not tell its version", nvcc.display());
         return Err(Diagnostic::error(Code::CudaNotFound, message));
@@ -119,9 +124,10 @@ fn in_folder_and_of_nvcc(
     system: &System,
     folder: &NamedPath,
     nvcc: &Path,
+    found_by: FoundBy,
 ) -> Result<Vec<CudaToolkit>, Diagnostic> {
     let mut toolkits = toolkits_in(system, folder)?;
-    let releases: Vec<Release> = of_nvcc(system, nvcc)?.iter().map(CudaToolkit::release).collect();
+    let releases: Vec<Release> = of_nvcc(system, nvcc, found_by)?.iter().map(CudaToolkit::release).collect();
     toolkits.retain(|toolkit| releases.contains(&toolkit.release()));
     if toolkits.is_empty() {
         let message =

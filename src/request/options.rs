@@ -14,6 +14,8 @@ pub(crate) struct Options {
     pub rocm_version: Option<Release>,
     /// `--for`
     pub for_tool: Option<BuildTool>,
+    /// `compiler` is what `--for` has led to.
+    pub is_compiler_of_tool: bool,
     /// What that tool passes to nvcc as `-ccbin`.
     pub host_compiler: Option<PathBuf>,
     /// That tool passes `-allow-unsupported-compiler`.

@@ -78,6 +78,8 @@ fn each_list_is_checked_against_the_toolkit_that_will_build_it() {
         assert_eq!(report["cuda"]["version"], release, "{words}");
         assert_eq!(said(&report, "toolkit-mismatch").is_empty(), words.starts_with("--for"), "{words}");
     }
+    let clash = resolve("sm_80 --for=cmake --cuda-version=13.2");
+    assert!(said(&clash, "toolkit-mismatch").starts_with("--for names CUDA 12.4"), "{clash}");
     assert_eq!(error_codes(&resolve("sm_120 --for=cmake")), ["cuda-too-old"]);
     assert_eq!(error_codes(&resolve("sm_70 --for=torch")), ["cuda-too-new"]);
     let warning = said(&resolve("sm_80"), "toolkit-mismatch");
