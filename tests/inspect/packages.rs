@@ -160,7 +160,18 @@ fn one_broken_package_among_several_fails_the_command() {
     assert_eq!([&package["name"], &package["version"], &package["cpu"]], ["old-one", "1.0", "x86_64"]);
     assert_eq!([&package["gpus"][0]["verdict"], &package["gpus"][0]["decided_by"]], ["no", "demo/main.so"]);
     assert_eq!(report["packages"][1]["gpus"][0]["verdict"], "native");
+    let warnings = text(&command().arg("--exclude=old_one").run().stderr);
+    assert!(warnings.contains("a.whl holds no GPU code outside what --exclude leaves out"), "{warnings}");
     command().arg("--exclude=old_one").ok();
+}
+
+#[test]
+fn packages_of_one_name_and_version_are_told_apart_by_their_paths() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path().join("a.whl"), wheel("twin", "1", &framework()));
+    write(folder.path().join("b.whl"), wheel("twin", "1", &[("b.so", library(1, &[(1, TO_BLACKWELL)]))]));
+    let errors = driver(["inspect", "--gpu=B200", "a.whl", "b.whl"]).current_dir(&folder).fails(1);
+    assert!(errors.contains("is not served by twin 1 (a.whl)\n"), "{errors}");
 }
 
 #[test]

@@ -40,15 +40,15 @@ enum Kin {
 }
 
 pub(super) fn units_of(files: Vec<FileCore<'_>>) -> Vec<Unit<'_>> {
-    let mut namesakes: IndexMap<String, usize> = IndexMap::new();
-    for core in &files {
-        *namesakes.entry(pattern_of(core)).or_default() += 1;
+    let patterns: Vec<String> = files.iter().map(pattern_of).collect();
+    let mut namesakes: IndexMap<&String, usize> = IndexMap::new();
+    for pattern in &patterns {
+        *namesakes.entry(pattern).or_default() += 1;
     }
     let mut groups: IndexMap<Kin, Vec<FileCore<'_>>> = IndexMap::new();
-    for core in files {
-        let pattern = pattern_of(&core);
-        let kin = if namesakes[&pattern] > 1 && pattern.contains('*') {
-            Kin::Architectures(folder_of(&pattern).to_owned())
+    for (core, pattern) in files.into_iter().zip(&patterns) {
+        let kin = if namesakes[pattern] > 1 && pattern.contains('*') {
+            Kin::Architectures(folder_of(pattern).to_owned())
         } else {
             Kin::Releases(without_release(&core.member.name))
         };
