@@ -18,11 +18,13 @@ use std::time::Instant;
 use common::{Run, items, strings, write};
 use kit::{Workspace, installed};
 
-const SPLIT_ROUNDS: usize = 5;
+const SPLIT_ROUNDS: usize = 9;
+/// Two runs of one build can differ by a quarter, so it takes many to tell a twentieth apart.
+const MANY_FILES_ROUNDS: usize = 24;
 const ARCHS: &str = "--offload-arch=sm_75,sm_80,sm_90";
 
-/// The median time of each command in milliseconds. They take turns, so that a change in load hits all alike.
-fn race<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
+/// The times of each command in milliseconds. They take turns, so that a change in load hits all alike.
+fn time_in_turns<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [Vec<f64>; N] {
     let mut times = [const { Vec::new() }; N];
     for _ in 0..=rounds {
         for (command, times) in commands.iter_mut().zip(&mut times) {
@@ -33,10 +35,22 @@ fn race<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
         }
     }
     // The first round only fills the caches.
-    times.map(|mut times| {
-        times[1..].sort_by(f64::total_cmp);
-        times[1 + rounds / 2]
-    })
+    times.map(|mut times| times.split_off(1))
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn standard_error(values: &[f64]) -> f64 {
+    let middle = mean(values);
+    let squares: Vec<f64> = values.iter().map(|value| (value - middle).powi(2)).collect();
+    (mean(&squares) / (values.len() - 1) as f64).sqrt()
 }
 
 /// The command as users install it. The one beside this benchmark has the features that tests turn on in its crates.
@@ -64,7 +78,7 @@ impl Bench {
     }
 
     fn race<const N: usize>(&self, rounds: usize, lines: [&str; N]) -> [f64; N] {
-        race(rounds, lines.map(|line| self.command(line)))
+        time_in_turns(rounds, lines.map(|line| self.command(line))).map(median)
     }
 
     fn peak_megabytes(&self, line: &str) -> f64 {
@@ -141,7 +155,9 @@ fn split(bench: &Bench) {
         let (chain, all) = longest_chain(bench, &flags);
         row("Its longest chain of jobs", chain, "all its jobs in turn", all);
     }
+}
 
+fn many_files(bench: &Bench) {
     // Half of the sources have no external definition, so that a head start for cicc is wasted on them.
     let objects: Vec<String> = (0..16).map(|number| format!("many{number}.o")).collect();
     for (number, object) in objects.iter().enumerate() {
@@ -168,13 +184,15 @@ fn split(bench: &Bench) {
         );
     }
     for (tool, ending) in [("make -B -j2", "mk"), ("ninja -j2", "ninja")] {
-        let [ours, theirs] =
-            bench.race(3, [&format!("{tool} -f with.{ending}"), &format!("{tool} -f without.{ending}")]);
-        row(
-            &format!("`{}` of 16 small sources, through `wrap --split`", tool.replace(" -B", "")),
-            ours,
-            "without it",
-            theirs,
+        let builds = ["with", "without"].map(|name| bench.command(&format!("{tool} -f {name}.{ending}")));
+        let [ours, theirs] = time_in_turns(MANY_FILES_ROUNDS, builds);
+        let ratios: Vec<f64> = theirs.iter().zip(&ours).map(|(theirs, ours)| theirs / ours).collect();
+        let (ours, theirs) = (mean(&ours), mean(&theirs));
+        println!(
+            "| `{}` of 16 small sources, through `wrap --split` | {ours:.2} ms | without it | {theirs:.2} ms | {:.2} ± {:.2} |",
+            tool.replace(" -B", ""),
+            theirs / ours,
+            standard_error(&ratios),
         );
     }
 }
@@ -299,6 +317,7 @@ fn main() {
         ("start-up", start_up as fn(&Bench)),
         ("run", run),
         ("split", split),
+        ("many-files", many_files),
         ("inspect", inspect),
         ("database", database),
     ];
