@@ -309,9 +309,8 @@ fn growth(bench: &Bench) {
 
 fn main() {
     let bench = Bench(Workspace::new());
-    let is_wanted = |name: &str| {
-        std::env::args().skip(1).find(|word| !word.starts_with('-')).is_none_or(|word| word == name)
-    };
+    let named: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_wanted = |part: &str| named.is_empty() || named.iter().any(|name| name == part);
     println!("| Job | Time | Peer | Its time | Times as fast |\n|---|--:|---|--:|--:|");
     let parts = [
         ("start-up", start_up as fn(&Bench)),
