@@ -22,6 +22,14 @@ pub(super) fn slots(jobs: Option<NonZeroUsize>) -> Slots {
     }
 }
 
+/// The same for a launcher, beside which the build runs other commands.
+pub(super) fn slots_within_a_build(jobs: Option<NonZeroUsize>) -> Slots {
+    match jobs {
+        Some(jobs) => Slots::Fixed(jobs.get()),
+        None => Slots::from_parent().sparing_busy_cores(),
+    }
+}
+
 /// The words of `--launcher`. A path with a space in it is one word.
 pub(super) fn launcher_words(system: &System, command: Option<&str>) -> Result<Vec<OsString>, Diagnostic> {
     let Some(command) = command else { return Ok(Vec::new()) };

@@ -182,7 +182,7 @@ pub(super) struct WrapOptions {
     /// Run the command as one job for each architecture and step, side by side
     #[arg(long)]
     pub split: bool,
-    /// Run this many jobs at once [default: as the build's jobserver allows, else one for each core]
+    /// Run this many jobs at once [default: as the build's jobserver allows, else one for each idle core]
     #[arg(short, long, value_name = "N", requires = "split")]
     pub jobs: Option<NonZeroUsize>,
     /// Put this command, such as sccache, before each compile job

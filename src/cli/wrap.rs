@@ -8,7 +8,7 @@ use std::process;
 use clap_lex::OsStrExt;
 
 use super::ccache::{CCACHE_SWITCH, ccache_that_gave_up};
-use super::execute::{execute, launcher_words, slots};
+use super::execute::{execute, launcher_words, slots_within_a_build};
 use super::option_groups::Format;
 use super::options::{Cli, Command, WrapOptions};
 use super::outcome::{Body, Outcome, show};
@@ -22,7 +22,7 @@ use crate::run::{Failure, Slots};
 pub(super) fn main(system: &System, argv: &[OsString]) -> Result<Outcome, clap::Error> {
     let (options, command) = own_options(argv)?;
     let checks = options.checks.options();
-    let slots = if options.split { Some(slots(options.jobs)) } else { None };
+    let slots = if options.split { Some(slots_within_a_build(options.jobs)) } else { None };
     let mut diagnostics = Diagnostics::under(&checks.policy);
     let launcher = diagnostics.take(launcher_words(system, options.launcher.as_deref()));
     let reviewed = review(system, &checks, command, &mut diagnostics);

@@ -92,7 +92,7 @@ impl<'a> Runner<'a> {
                 self.slots.keep_for(self.running.len());
                 break;
             }
-            if !self.slots.admit(self.running.len()) {
+            if !self.slots.admit(self.running.len(), &self.system) {
                 break;
             }
             self.schedule.start(index);

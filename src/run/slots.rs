@@ -1,4 +1,4 @@
-//! How many jobs may run at once: `-j`, or as many as make's jobserver grants.
+//! How many jobs may run at once: `-j`, as many as make's jobserver grants, or as many as there are cores for.
 
 use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, Receiver};
@@ -12,6 +12,8 @@ use crate::base::System;
 pub(crate) enum Slots {
     /// At most this many. Other commands of the same build may be using the same cores.
     Fixed(usize),
+    /// At most this many, and each beyond the first only while a core is idle.
+    IdleCores(usize),
     Jobserver(Tokens),
 }
 
@@ -50,14 +52,24 @@ impl Slots {
         }
     }
 
+    /// For one command among many of a build. If each filled every core, the build would run a multiple of its own
+    /// limit, in time and in memory.
+    pub fn sparing_busy_cores(self) -> Self {
+        match self {
+            Self::Fixed(most) => Self::IdleCores(most),
+            other => other,
+        }
+    }
+
     fn shared_with(client: Client) -> Self {
         Tokens::new(client).map_or(Self::Fixed(1), Self::Jobserver)
     }
 
     /// Whether one more job may start beside `running` others. If not, a token is asked for.
-    pub(super) fn admit(&mut self, running: usize) -> bool {
+    pub(super) fn admit(&mut self, running: usize, system: &System) -> bool {
         match self {
             Self::Fixed(most) => running < *most,
+            Self::IdleCores(most) => running == 0 || (running < *most && may_have_idle_core(system)),
             Self::Jobserver(tokens) if running <= tokens.held.len() => true,
             Self::Jobserver(tokens) => {
                 tokens.request_one();
@@ -69,7 +81,7 @@ impl Slots {
     /// Whether work that may be wasted would take nothing from other work.
     pub(super) fn have_time_to_spare(&mut self, system: &System) -> bool {
         match self {
-            Self::Fixed(_) => has_idle_core(system).unwrap_or(true),
+            Self::Fixed(_) | Self::IdleCores(_) => may_have_idle_core(system),
             Self::Jobserver(tokens) => {
                 tokens.has_seen_unwanted_one |= tokens.pool.available().is_ok_and(|count| count > 0);
                 tokens.has_seen_unwanted_one
@@ -93,6 +105,10 @@ impl Slots {
             tokens.held.truncate(jobs.saturating_sub(1));
         }
     }
+}
+
+fn may_have_idle_core(system: &System) -> bool {
+    has_idle_core(system).unwrap_or(true)
 }
 
 /// Only Linux tells.

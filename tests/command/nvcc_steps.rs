@@ -96,6 +96,29 @@ fn cicc_starts_early_only_while_a_core_is_idle() {
 }
 
 #[test]
+fn a_launcher_leaves_busy_cores_alone_unless_it_is_given_a_limit() {
+    // Each preprocessor notes whether the other one has begun, after waiting for it `$WAITS` times.
+    let hook = r#"
+        case $out in *.ii)
+          touch "$WORK/${out##*/}"
+          both() { [ -e "$WORK/k.cpp1.ii" ] && [ -e "$WORK/k.cpp4.ii" ]; }
+          waits=0
+          until both || [ $waits = "$WAITS" ]; do waits=$((waits + 1)); sleep 0.01; done
+          both || touch "$WORK/alone" ;;
+        esac"#;
+    let has_two_cores = std::thread::available_parallelism().unwrap().get() > 1;
+    for (limit, running, is_side_by_side) in [("", 3, false), ("", 2, has_two_cores), ("-j2", 3, true)] {
+        let machine = machine(hook);
+        write(machine.path("proc/stat"), format!("cpu  0\ncpu0 0\ncpu1 0\nprocs_running {running}\n"));
+        let mut build = machine.driver(&BUILD.replace("-j2", limit));
+        build.env("OFFLOAD_DRIVER_ROOT", machine.path("")).env("GUESS", "real");
+        build.env("WAITS", if is_side_by_side { "2000" } else { "20" }).ok();
+        assert_eq!(!machine.path("alone").exists(), is_side_by_side, "`{limit}` with {running} running");
+        assert_eq!(machine.read("k.o"), "real");
+    }
+}
+
+#[test]
 fn cicc_starts_early_on_a_token_that_nobody_wants() {
     let (machine, jobserver) = (machine(OVERLAP), jobserver::Client::new(1).unwrap());
     let mut build = machine.driver(&BUILD.replace("-j2", ""));
