@@ -17,6 +17,8 @@ use crate::plan::{HeadStart, OnFailure, Plan};
 
 /// How often the loop looks up unasked. On Unix the end of a job wakes it, so only a signal waits this long.
 const LONGEST_SLEEP: Duration = Duration::from_millis(if cfg!(unix) { 50 } else { 1 });
+/// While a job starts or ends, our own threads keep the cores busy. After this long, an idle core shows as idle.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(if cfg!(unix) { 4 } else { 1 });
 
 pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) -> Result<(), Failure> {
     for folder in plan.folders() {
@@ -59,12 +61,15 @@ struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     fn run_all(&mut self) -> Result<(), Failure> {
+        let mut running_before = Vec::new();
         loop {
             self.start_ready_jobs()?;
             if self.running.is_empty() {
                 return self.report();
             }
-            thread::park_timeout(LONGEST_SLEEP);
+            let running_now: Vec<usize> = self.running.keys().copied().collect();
+            thread::park_timeout(if running_now == running_before { LONGEST_SLEEP } else { TIME_TO_SETTLE });
+            running_before = running_now;
             self.slots.collect();
             if let Some(number) = self.supervisor.received_signal() {
                 return Err(Failure::Signal(number));
