@@ -15,7 +15,7 @@ use super::supervisor::Supervisor;
 use crate::base::System;
 use crate::plan::{HeadStart, OnFailure, Plan};
 
-/// How often the loop looks up unasked. On Unix the end of a job wakes it, so only a signal waits this long.
+/// How often the loop looks for a signal or an idle core. On Unix the end of a job wakes it at once.
 const LONGEST_SLEEP: Duration = Duration::from_millis(if cfg!(unix) { 50 } else { 1 });
 /// While a job starts or ends, our own threads keep the cores busy. After this long, an idle core shows as idle.
 const TIME_TO_SETTLE: Duration = Duration::from_millis(if cfg!(unix) { 4 } else { 1 });
