@@ -1,14 +1,10 @@
 //! What the later stages add to a [`Plan`]: judging it and running it.
 
-use crate::base::Release;
+use crate::base::{Error, Release};
 use crate::gpu::Arch;
 use crate::plan::Plan;
+use crate::run::{PassOn, Slots, run};
 use crate::verdict::{Judgement, Platform, judge_list};
-#[cfg(feature = "run")]
-use crate::{
-    base::Error,
-    run::{PassOn, Slots, run},
-};
 
 impl Plan {
     /// How the binary will serve `gpu`. `nvidia_driver` is the CUDA release that the GPU's driver implements;

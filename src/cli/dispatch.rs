@@ -14,7 +14,7 @@ use super::{
     archs, compile_commands, doctor, explain, generate, inspect, link, plan, resolve, step, toolkits, wrap,
 };
 use crate::base::System;
-use crate::plan::own_step;
+use crate::plan::OWN_STEP_COMMAND;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
@@ -22,7 +22,7 @@ pub fn main() -> ExitCode {
     let program = PathBuf::from(words.next().unwrap_or_default());
     let mut argv: Vec<OsString> = words.collect();
     let system = System::default();
-    let outcome = if argv.first().is_some_and(|first| first == own_step::SUBCOMMAND) {
+    let outcome = if argv.first().is_some_and(|first| first == OWN_STEP_COMMAND) {
         Ok(step::main(&argv[1..]))
     } else if link::is_compilers_name(&program) {
         link::main(&system, &program, &argv)

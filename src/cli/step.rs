@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use super::option_groups::Format;
 use super::outcome::{Body, Outcome};
 use crate::base::{Code, Diagnostic, Diagnostics};
-use crate::plan::own_step::OwnStep;
+use crate::plan::OwnStep;
 use crate::run::perform;
 
 pub(super) fn main(words: &[OsString]) -> Outcome {

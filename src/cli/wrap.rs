@@ -1,9 +1,8 @@
 //! `wrap`
 
 use std::ffi::OsString;
-use std::io;
 use std::path::Path;
-use std::process;
+use std::{io, process};
 
 use clap_lex::OsStrExt;
 

@@ -1,7 +1,10 @@
 //! The AMD processors. A new processor is one row of [`PROCESSORS`].
 
 use super::capability::Capability::{self, *};
-use super::generation_table::*;
+use super::generation_table::{
+    CDNA1, CDNA2, CDNA3, CDNA4, EVERGREEN, GFX11_7, GFX12_5, GFX13, NORTHERN, R6XX, R7XX, RDNA1, RDNA2,
+    RDNA3, RDNA3_5, RDNA4, SEA, SOUTHERN, SPIRV, VEGA, VOLCANIC,
+};
 use super::processor::Feature::{self, *};
 use super::processor::{Generation, Processor};
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
 
-use super::compilation::Compilation;
+use super::files::compilation::{Compilation, Draft};
 use super::job::Job;
 use crate::request::Request;
 use crate::request::args::{Arg, Flag, Stop};
@@ -25,29 +25,6 @@ pub(super) trait Backend {
     /// One job for the sources and the link, where the compiler must name some files after the program.
     fn compile_and_link(&self, _compilation: &Compilation) -> Option<Job> {
         None
-    }
-}
-
-/// A job as a back end returns it, before it gets its depfile and its launcher.
-pub(super) struct Draft {
-    pub job: Job,
-    /// For a job that reads a source and its headers, what that source is compiled to.
-    pub compiles: Option<Compilation>,
-    /// The fatbin or bundle that a host job embeds.
-    pub embeds: Option<PathBuf>,
-    /// It compiles every pass, but shows only the host pass when a cache preprocesses it.
-    pub hides_device_passes: bool,
-    /// It is a whole clang command, whose steps clang can be asked for.
-    pub can_be_listed: bool,
-}
-
-impl Draft {
-    pub fn compile(job: Job, compilation: &Compilation) -> Self {
-        Self { compiles: Some(compilation.clone()), ..Self::tool(job) }
-    }
-
-    pub fn tool(job: Job) -> Self {
-        Self { job, compiles: None, embeds: None, hides_device_passes: false, can_be_listed: false }
     }
 }
 

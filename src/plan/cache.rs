@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::backend::Draft;
-use super::compilation::Compilation;
+use super::files::compilation::{Compilation, Draft};
 use super::job::{Job, JobKind};
 use super::layout::{Destination, Layout};
 use crate::base::System;

@@ -1,14 +1,14 @@
 //! The last changes to the jobs: whole commands become their steps, and each job gets what Ninja, the launcher or the
 //! system needs.
 
-use super::backend::Draft;
 use super::cache::prepare_for_cache;
 use super::clang::{StepLister, Unlisted};
-use super::depfiles::add_depfile_for_ninja;
+use super::files::compilation::Draft;
+use super::files::depfiles::add_depfile_for_ninja;
+use super::files::long_commands::{is_too_long, shorten};
+use super::files::namer::Namer;
 use super::job::Job;
 use super::layout::{Destination, Grain, Layout};
-use super::long_commands::{is_too_long, shorten};
-use super::namer::Namer;
 use super::nvcc::{Passes, Splitter, Unsplit};
 use super::unknown_flags::UnknownFlags;
 use crate::base::{Code, Diagnostic, Diagnostics, System};

@@ -2,19 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::backend::{Backend, Draft};
+use super::backend::Backend;
+use super::checks::flags::{check_flags, check_size};
+use super::checks::outputs::{collisions, names_that_reach_shell, renamed_for_vendors, shared_output};
 use super::clang::{ClangBackend, OpenMpBackend};
 use super::defines::{Defines, defines_of};
-use super::depfiles::{add_depfiles, unused_under_ninja};
+use super::files::compilation::Draft;
+use super::files::depfiles::{add_depfiles, unused_under_ninja};
+use super::files::namer::Namer;
 use super::finish::{Finished, Finisher};
-use super::flag_checks::check_flags;
 use super::layout::{ArchFlags, Destination, Layout};
-use super::namer::Namer;
 use super::nvcc::{NvccBackend, OwnCommand, Passes, Splitter, keep_lto_ir};
-use super::outputs::{collisions, names_that_reach_shell, renamed_for_vendors, shared_output};
 use super::pass::Pass;
 use super::result::{OnFailure, Plan};
-use super::size_limit::check_size;
 use crate::base::{Diagnostics, Reported, System};
 use crate::discover::FlagVariables;
 use crate::gpu::{Arch, Vendor};

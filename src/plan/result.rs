@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::defines::Defines;
+use super::files::names::is_stream;
 use super::job::Job;
-use super::names::is_stream;
 use crate::base::{Diagnostic, Environment, System};
 use crate::gpu::{Target, Vendor};
 use crate::resolve::{Resolved, Toolchain};

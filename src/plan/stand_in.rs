@@ -2,14 +2,14 @@
 
 use std::ffi::OsString;
 
-use super::backend::Draft;
+use super::checks::outputs::collisions;
 use super::clang::{StepLister, Unlisted};
-use super::depfiles::users_depfile;
+use super::files::compilation::Draft;
+use super::files::depfiles::users_depfile;
+use super::files::namer::Namer;
 use super::job::{Job, JobKind};
 use super::layout::Layout;
-use super::namer::Namer;
 use super::nvcc::{Splitter, whole_job};
-use super::outputs::collisions;
 use super::result::{OnFailure, Plan};
 use crate::base::{Diagnostics, System};
 use crate::discover::FlagVariables;

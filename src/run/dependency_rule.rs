@@ -7,7 +7,7 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::failure::Failure;
-use crate::plan::own_step::DependencyRule;
+use crate::plan::DependencyRule;
 
 pub(super) fn write_rule(rule: &DependencyRule) -> Result<(), Failure> {
     let mut files = IndexSet::from([for_make(rule.source.as_os_str().as_encoded_bytes())]);

@@ -2,16 +2,13 @@
 
 mod dependency_rule;
 mod failure;
-mod hidden_jobserver;
 mod own_steps;
 mod process;
 mod runner;
 mod schedule;
-mod slots;
-mod supervisor;
 
 pub(crate) use failure::{Failure, describe};
 pub(crate) use own_steps::perform;
+pub(crate) use process::supervisor::{PassOn, Printed, Supervisor};
 pub(crate) use runner::run;
-pub(crate) use slots::Slots;
-pub(crate) use supervisor::{PassOn, Printed, Supervisor};
+pub(crate) use schedule::slots::Slots;

@@ -1,15 +1,14 @@
 //! Does the steps of `plan/own_step.rs`.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fs, io};
 
 use super::dependency_rule::write_rule;
 use super::failure::Failure;
-use super::process::exit_code;
-use crate::plan::own_step::OwnStep;
+use super::process::running::exit_code;
+use crate::plan::OwnStep;
 
 /// Gives the exit status. A program that fails has said why.
 pub(crate) fn perform(step: &OwnStep) -> Result<u8, Failure> {

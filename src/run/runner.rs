@@ -1,17 +1,15 @@
 //! The loop that starts jobs and waits for them. `plan/nvcc/split/head_start.rs` explains the jobs that guess.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::Duration;
+use std::{fs, io, thread};
 
 use super::failure::Failure;
-use super::process::{Ended, Running, remove_written_files};
-use super::schedule::Schedule;
-use super::slots::Slots;
-use super::supervisor::Supervisor;
+use super::process::running::{Ended, Running, remove_written_files};
+use super::process::supervisor::Supervisor;
+use super::schedule::order::Schedule;
+use super::schedule::slots::Slots;
 use crate::base::System;
 use crate::plan::{HeadStart, OnFailure, Plan};
 

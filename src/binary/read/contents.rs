@@ -1,17 +1,18 @@
 //! Hands bytes to the reader of their format, and opens the archives among them.
 
-use super::codec::Codec;
-use super::fatbin::{self, Linkage};
-use super::fault::Fault;
+use super::archive::zip::{Member, Zip};
+use super::archive::{layers, tar};
+use super::code::fatbin::{self, Linkage};
+use super::code::preview::Preview;
+use super::code::{bundle, host_file, offload_binary, ptx, sections, sweep};
 use super::format::{Format, is_named_as_archive};
-use super::preview::Preview;
-use super::records::RecordKind;
-use super::region::Region;
+use super::io::codec::Codec;
+use super::io::fault::Fault;
+use super::io::region::Region;
+use super::io::stream::Stream;
+use super::package::records::RecordKind;
+use super::package::tree::{Node, Record, Tree};
 use super::scan::Scan;
-use super::stream::Stream;
-use super::tree::{Node, Record, Tree};
-use super::zip::{Member, Zip};
-use super::{bundle, host_file, layers, offload_binary, ptx, sections, sweep, tar};
 
 /// A wheel in a zip in a zip is three deep.
 const MOST_DEPTH: usize = 8;

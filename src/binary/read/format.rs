@@ -1,7 +1,8 @@
 //! Tells a format by its first bytes.
 
-use super::codec::Codec;
-use super::{bundle, elf_header, fatbin, offload_binary, tar, zip};
+use super::archive::{tar, zip};
+use super::code::{bundle, elf_header, fatbin, offload_binary};
+use super::io::codec::Codec;
 
 #[derive(Clone, Copy)]
 pub(super) enum Format {

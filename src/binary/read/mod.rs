@@ -4,38 +4,15 @@
 //! `Region` of bytes, and records what it finds in a `Scan`. The scans form a tree, and `owners.rs` sorts that tree
 //! into packages.
 
-mod budget;
-mod bundle;
-mod code_object;
-mod codec;
+mod archive;
+mod code;
 mod contents;
-mod cubin;
-mod decompress;
-mod elf_header;
-mod exclusions;
-mod fatbin;
-mod fault;
 mod format;
-mod host_file;
-mod label;
-mod layers;
-mod lone_elf;
-mod offload_binary;
-mod owners;
-mod preview;
-mod ptx;
-mod records;
-mod region;
+mod io;
+mod package;
 mod scan;
-mod sections;
-mod stream;
-mod sweep;
-mod tar;
-mod tree;
 mod walk;
-mod workers;
-mod zip;
 
-pub(crate) use exclusions::Exclusions;
+pub(crate) use package::exclusions::Exclusions;
 pub(crate) use scan::{Effort, ReadOptions};
 pub(crate) use walk::{read_bytes, read_object, read_paths};

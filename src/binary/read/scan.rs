@@ -1,11 +1,11 @@
 //! Where the readers record what they find in one file.
 
-use super::budget::Budget;
-use super::exclusions::Exclusions;
-use super::fault::Fault;
-use super::records::RecordKind;
-use super::tree::{Finding, Node};
-use super::workers::Workers;
+use super::io::budget::Budget;
+use super::io::fault::Fault;
+use super::io::workers::Workers;
+use super::package::exclusions::Exclusions;
+use super::package::records::RecordKind;
+use super::package::tree::{Finding, Node};
 use crate::base::Release;
 use crate::binary::gpu_code::{Container, GpuCode, Role, Size};
 use crate::gpu::Packing;

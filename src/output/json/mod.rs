@@ -3,7 +3,6 @@
 
 mod catalog;
 mod doctor;
-mod encoding;
 mod inspection;
 mod library;
 mod packages;
@@ -14,7 +13,6 @@ mod simple;
 
 pub(crate) use catalog::ArchRecord;
 pub(crate) use doctor::ToolRecord;
-pub(crate) use encoding::{as_utf8, pretty};
 pub(crate) use packages::ChangeRecord;
 pub(crate) use report::{Report, schema};
-pub(crate) use simple::ExplanationRecord;
+pub(crate) use simple::{ExplanationRecord, as_utf8, pretty};

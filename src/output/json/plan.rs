@@ -9,9 +9,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::encoding::{all_utf8, utf8};
 use super::resolution::as_map;
-use super::simple::VendorName;
+use super::simple::{VendorName, all_utf8, utf8};
 use crate::base::Diagnostic;
 use crate::gpu::Vendor;
 use crate::plan::{Defines, Job};

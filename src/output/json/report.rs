@@ -6,12 +6,11 @@ use serde::Serialize;
 
 use super::catalog::ArchRecord;
 use super::doctor::ToolRecord;
-use super::encoding::pretty;
 use super::inspection::{FileRecord, GpuVerdictRecord};
 use super::packages::{ChangeRecord, PackageRecord};
 use super::plan::{HostRecord, JobRecord};
 use super::resolution::ResolutionRecord;
-use super::simple::{DiagnosticRecord, ExplanationRecord, InstallationRecord};
+use super::simple::{DiagnosticRecord, ExplanationRecord, InstallationRecord, pretty};
 use crate::api::Resolution;
 use crate::base::Diagnostic;
 use crate::discover::Installation;

@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::encoding::utf8;
-use super::simple::VendorName;
+use super::simple::{VendorName, utf8};
 use crate::base::Diagnostic;
 use crate::gpu::Target;
 use crate::plan::Defines;

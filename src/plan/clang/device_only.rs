@@ -7,9 +7,9 @@ use super::images::{assembled_from, package_jobs};
 use super::tools::ptxas;
 use crate::base::text::glued;
 use crate::gpu::{Arch, Vendor};
-use crate::plan::backend::{Draft, stop_flag};
-use crate::plan::compilation::Compilation;
-use crate::plan::names::stem;
+use crate::plan::backend::stop_flag;
+use crate::plan::files::compilation::{Compilation, Draft};
+use crate::plan::files::names::stem;
 use crate::request::args::{Stop, Switch};
 
 pub(super) fn device_only_jobs(commands: &Commands<'_>, compilation: &Compilation) -> Vec<Draft> {

@@ -5,8 +5,7 @@ use std::path::Path;
 use super::commands::Commands;
 use super::tools::{FatbinImage, bundler, fatbinary, ptxas};
 use crate::gpu::{Arch, Kinds, Target, Vendor};
-use crate::plan::backend::Draft;
-use crate::plan::compilation::Compilation;
+use crate::plan::files::compilation::{Compilation, Draft};
 
 /// All jobs up to the one that writes `output`.
 pub(super) fn package_jobs(commands: &Commands<'_>, compilation: &Compilation, output: &Path) -> Vec<Draft> {

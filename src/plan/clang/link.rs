@@ -8,7 +8,7 @@ use crate::base::text::glued;
 use crate::gpu::clang::Change;
 use crate::gpu::{Packing, Vendor};
 use crate::plan::backend::{add_link_arguments, is_for_link};
-use crate::plan::compilation::Compilation;
+use crate::plan::files::compilation::Compilation;
 use crate::plan::job::{Job, JobKind};
 use crate::request::args::{Arg, Flag};
 use crate::request::{Language, Request};

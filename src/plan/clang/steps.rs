@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use super::listing::{Listing, Unlisted, not_understood};
 use crate::base::{Code, Diagnostic, System, program_name};
 use crate::gpu::Arch;
-use crate::plan::compilation::Compilation;
-use crate::plan::file_jobs::join_depfiles;
+use crate::plan::files::compilation::Compilation;
+use crate::plan::files::names::is_stream;
+use crate::plan::files::own_step::join_depfiles;
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::{Destination, Layout};
-use crate::plan::names::is_stream;
 use crate::request::Request;
 use crate::request::args::Flag;
 

@@ -2,7 +2,6 @@
 //! in clang's style. Either gives whole nvcc commands, which `split/` turns into a job for each step.
 
 mod backend;
-mod lto;
 mod own_command;
 mod products;
 mod refusals;
@@ -10,6 +9,6 @@ mod split;
 mod words;
 
 pub(super) use backend::NvccBackend;
-pub(super) use lto::keep_lto_ir;
 pub(super) use own_command::{OwnCommand, whole_job};
+pub(crate) use products::keep_lto_ir;
 pub(super) use split::{Passes, Splitter, Unsplit};

@@ -4,8 +4,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::lto::asks_for_lto;
-use super::products;
+use super::products::{self, asks_for_lto};
 use super::refusals::paths_that_reach_shell;
 use super::words::{FORWARD_UNKNOWN, spell, without_expansions};
 use crate::base::text::glued;

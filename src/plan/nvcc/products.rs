@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::base::text::glued;
-use crate::plan::names::stem;
-use crate::request::args::{Flag, Flags, Stop};
-use crate::request::{Input, Language};
+use crate::gpu::{Kinds, Target};
+use crate::plan::files::names::stem;
+use crate::request::args::{Flag, Flags, NvccFeature, Stop, Switch};
+use crate::request::{Input, Language, Request};
+use crate::resolve::Toolchain;
 
 /// The modes that make one file of each source, with its ending. The earliest that is asked for wins.
 const FILE_FOR_EACH_SOURCE: [(&str, &str); 9] = [
@@ -102,5 +104,22 @@ fn in_output_folder(flags: &Flags<'_>, name: OsString) -> PathBuf {
     match flags.nvcc("--output-directory") {
         Some(folder) => glued(glued(&folder.value, "/"), name).into(),
         None => name.into(),
+    }
+}
+
+pub(super) fn asks_for_lto(request: &Request<'_>) -> bool {
+    request.flags.has(Flag::Nvcc(NvccFeature::LinkTimeOptimization)) || request.flags.is_on(Switch::DeviceLto)
+}
+
+/// The object holds LTO-IR in place of machine code, which only the link makes.
+pub(super) fn as_lto_ir(target: &Target) -> Target {
+    Target { kinds: (target.kinds - Kinds::MACHINE_CODE) | Kinds::LTO, ..*target }
+}
+
+/// Makes the targets say what the objects of this command will hold.
+pub(crate) fn keep_lto_ir(request: &Request<'_>, toolchain: &mut Toolchain) {
+    let links = request.stop == Stop::Link || ends_in_device_link(&request.flags);
+    if toolchain.is_nvcc() && asks_for_lto(request) && !links {
+        toolchain.targets = toolchain.targets.iter().map(as_lto_ir).collect();
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use clap_lex::OsStrExt;
 
-use super::lto::asks_for_lto;
+use super::products::asks_for_lto;
 use super::words::is_for_host_compiler;
 use crate::base::{Code, Diagnostic, Origin};
 use crate::gpu::Vendor;

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use super::flag::Flag;
-use super::nvcc_option::NvccOption;
+use super::nvcc::option::NvccOption;
 use super::route::Route;
 use crate::base::Origin;
 

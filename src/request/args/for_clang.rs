@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use clap_lex::OsStrExt;
 
 use super::arg::Arg;
+use super::clang::grammar::classify;
 use super::flag::{Flag, NvccFeature};
 use super::lexer::{CommandLine, Grammar};
 use super::table;
@@ -172,7 +173,7 @@ fn for_host_compiler(arg: &Arg) -> Option<Vec<OsString>> {
     let mut words = Vec::new();
     for word in host_words(arg.value.to_str()?)? {
         let is_one_word_flag = word.starts_with('-')
-            && super::classify::classify(word.as_ref(), None)
+            && classify(word.as_ref(), None)
                 .is_some_and(|found| found.separate_values == 0 && found.route.reaches_compiles());
         if is_one_word_flag && !FOR_EVERY_PASS.iter().any(|start| word.starts_with(start)) {
             words.push("-Xarch_host".into());

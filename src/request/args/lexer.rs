@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use clap_lex::OsStrExt;
 
 use super::arg::Arg;
-use super::classify::{Classified, classify};
+use super::clang::grammar::{Classified, classify};
 use super::extensions::is_named_like_input;
 use super::flag::Flag;
-use super::nvcc_grammar::{self, NvccFlag, ValueAt};
+use super::nvcc;
+use super::nvcc::grammar::{self, NvccFlag, ValueAt};
 use super::problem::LexProblem;
 use super::response::Quoting;
 use super::route::{Recipient, Route};
@@ -29,8 +30,9 @@ impl ToolOption {
     fn matches(&self, word: &OsStr) -> bool {
         let Some(rest) = word.strip_prefix(&self.name) else { return false };
         // nvcc's `-jtd` and `-jobserver` are not our `-j`.
-        let can_join_value =
-            self.takes_value && !self.name.starts_with("--") && nvcc_grammar::recognise(word, None).is_none();
+        let can_join_value = self.takes_value
+            && !self.name.starts_with("--")
+            && nvcc::grammar::recognise(word, None).is_none();
         rest.is_empty() || rest.starts_with("=") || can_join_value
     }
 }
@@ -144,7 +146,7 @@ impl Lexer<'_> {
             return Ok(self.tool_option(option, word));
         }
         let known = classify(&word.text, self.words.peek());
-        if let Some(flag) = nvcc_grammar::recognise(&word.text, self.words.peek())
+        if let Some(flag) = nvcc::grammar::recognise(&word.text, self.words.peek())
             && (self.grammar == Grammar::Nvcc || is_nvccs_alone(&word.text, &flag, known.as_ref()))
         {
             return self.nvcc_flag(word, &flag);

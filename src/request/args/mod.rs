@@ -3,17 +3,14 @@
 //! clap cannot read single-dash long flags or carry unknown ones along, so a small lexer does.
 
 mod arg;
-mod clang_options;
-mod classify;
+mod clang;
 mod edit;
 pub(crate) mod extensions;
 mod flag;
 mod flags;
 mod for_clang;
 mod lexer;
-mod nvcc_grammar;
-mod nvcc_option;
-mod nvcc_options;
+mod nvcc;
 mod problem;
 mod response;
 mod route;

@@ -1,5 +1,5 @@
 //! The flags of clang and nvcc that we act on or route. Which others exist, and which of those take a value, is
-//! recorded in `clang_options.txt` and `nvcc_options.rs`.
+//! recorded in `clang/options.txt` and `nvcc/options.rs`.
 
 use Attach::*;
 
@@ -25,7 +25,7 @@ pub(super) enum Attach {
     JoinedAndSeparate,
     /// Takes the next word only if it is one of these.
     Keyword(&'static [&'static str]),
-    /// As `clang_options.txt` says.
+    /// As `clang/options.txt` says.
     AsRecorded,
 }
 

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 use super::step::{MAKES_MODULE_ID, MODULE_ID};
 use crate::base::text::glued;
+use crate::plan::files::own_step::OwnStep;
 use crate::plan::job::{HeadStart, Job};
-use crate::plan::own_step::OwnStep;
 
 /// Turns `cicc`, which reads the file `real_id`, into a job that does not. Gives the job that checks it.
 pub(super) fn give_head_start(cicc: &mut Job, real_id: &Path, folder: &Path, helper: &Path) -> Job {

@@ -14,11 +14,11 @@ use super::step::{
 use super::unsplit::Unsplit;
 use crate::base::System;
 use crate::gpu::Arch;
-use crate::plan::depfiles::add_depfile_for_ninja;
+use crate::plan::files::depfiles::add_depfile_for_ninja;
+use crate::plan::files::own_step::{DependencyRule, OwnStep};
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::{Destination, Layout};
 use crate::plan::nvcc::products::rule_target;
-use crate::plan::own_step::{DependencyRule, OwnStep};
 use crate::request::args::{Flag, Flags};
 
 /// nvcc's variables that are already spelled out in its commands, beside those that start with `_`.

@@ -7,7 +7,6 @@
 mod head_start;
 mod jobs;
 mod listing;
-mod macros;
 mod renames;
 mod shell_words;
 mod splitter;

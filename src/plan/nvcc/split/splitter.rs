@@ -7,9 +7,8 @@ use clap_lex::OsStrExt;
 
 use super::jobs::JobList;
 use super::listing::{Line, Listing};
-use super::macros::arch_of_pass;
 use super::renames::{give_stubs_lasting_names, separate_registrations};
-use super::step::{Step, Tool};
+use super::step::{Step, Tool, arch_of_pass};
 use super::unsplit::Unsplit;
 use crate::base::{System, is_stand_in, program_name};
 use crate::discover::FlagVariables;

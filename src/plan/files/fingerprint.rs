@@ -1,0 +1,77 @@
+//! The numbers that tell compilations apart: clang's `-cuid`, and a part of some file names.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use clap_lex::OsStrExt;
+
+use crate::base::System;
+use crate::request::Request;
+use crate::request::args::Flag;
+
+/// No source that a person wrote is longer, and a generated one differs from others before this.
+const MOST_SOURCE_BYTES: u64 = 16 << 20;
+
+/// FNV-1a, because the standard library's hashers may change between Rust releases and a plan must not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fingerprint(pub u64);
+
+impl Fingerprint {
+    pub const EMPTY: Self = Self(0xcbf2_9ce4_8422_2325);
+    const PRIME: u64 = 0x100_0000_01b3;
+
+    /// The flags that shape the object. A cache must hit after an architecture is added and in another checkout, so
+    /// the list is left out, and so is every flag with a path in it. So is how the plan is shown or tracked.
+    pub fn of_flags(request: &Request<'_>) -> Self {
+        let mut fingerprint = Self::EMPTY;
+        for arg in request.flags.iter() {
+            let only_shows_or_tracks =
+                arg.flag.is_about_depfiles() || matches!(arg.flag, Flag::DryRun | Flag::SaveTemps);
+            let has_path = arg.flag != Flag::Define
+                && arg.words.iter().any(|word| word.contains("/") || word.contains("\\"));
+            if !only_shows_or_tracks && !has_path && !arg.flag.is_arch() {
+                fingerprint = arg.words.iter().fold(fingerprint, Self::with);
+            }
+        }
+        fingerprint
+    }
+
+    /// Tells a source from one of the same name in another folder, and not from itself in another checkout. Recursive
+    /// make builds `foo.cu` into `foo.o` in many folders, and HIP objects with one `-cuid` do not link.
+    pub fn with_source(self, system: &System, absolute: &Path) -> Self {
+        let text = if system.is_file(absolute) {
+            system.read_at_most(absolute, MOST_SOURCE_BYTES).ok()
+        } else {
+            None
+        };
+        // A source that the build is yet to generate has only its place.
+        let Some(text) = text else { return self.with(absolute) };
+        let checkout = absolute.ancestors().skip(1).find(|folder| system.exists(&folder.join(".git")));
+        let place_in_checkout = checkout.and_then(|root| absolute.strip_prefix(root).ok());
+        self.with(place_in_checkout.unwrap_or(Path::new(""))).with_bytes(&text)
+    }
+
+    pub fn with(self, word: impl AsRef<OsStr>) -> Self {
+        self.with_bytes(word.as_ref().as_encoded_bytes())
+    }
+
+    fn with_bytes(self, bytes: &[u8]) -> Self {
+        // The NUL keeps `ab c` apart from `a bc`.
+        Self(
+            bytes
+                .iter()
+                .chain(&[0])
+                .fold(self.0, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(Self::PRIME)),
+        )
+    }
+}
+
+/// The way from `folder` to `path`, which stays the same when both move. A relative `path` is that already.
+pub(crate) fn seen_from(folder: &Path, path: &Path) -> PathBuf {
+    if path.is_relative() {
+        return path.to_owned();
+    }
+    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
+}

@@ -1,0 +1,203 @@
+//! Gives the compilations of one command their file names.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
+use super::compilation::{Compilation, Draft};
+use super::fingerprint::{Fingerprint, seen_from};
+use super::names::{is_stream, portable, stem, unlike_flag, with_vendor};
+use crate::base::System;
+use crate::base::text::glued;
+use crate::gpu::Vendor;
+use crate::plan::job::{Job, JobKind};
+use crate::plan::layout::Layout;
+use crate::request::args::{Flag, Side, Stop};
+use crate::request::{Input, Request};
+
+pub(crate) struct Namer<'a> {
+    system: &'a System,
+    request: &'a Request<'a>,
+    layout: &'a Layout,
+    has_both_vendors: bool,
+    working_folder: PathBuf,
+    flags: Fingerprint,
+    scratch_names_taken: HashSet<PathBuf>,
+    /// The folders that have been named beside an output.
+    scratch_folders: IndexSet<PathBuf>,
+}
+
+impl<'a> Namer<'a> {
+    pub fn new(
+        system: &'a System,
+        request: &'a Request<'a>,
+        has_both_vendors: bool,
+        layout: &'a Layout,
+    ) -> Self {
+        Self {
+            system,
+            request,
+            layout,
+            has_both_vendors,
+            working_folder: system.working_folder(),
+            flags: Fingerprint::of_flags(request),
+            scratch_names_taken: HashSet::new(),
+            scratch_folders: IndexSet::new(),
+        }
+    }
+
+    pub fn into_scratch_folders(self) -> Vec<PathBuf> {
+        self.scratch_folders.into_iter().collect()
+    }
+
+    /// The program that a link makes.
+    pub fn program(&self, vendor: Vendor) -> PathBuf {
+        self.for_vendor(self.named(Flag::Output).unwrap_or_else(|| "a.out".into()), vendor)
+    }
+
+    pub fn compilation(&mut self, input: &Input<'_>, vendor: Vendor) -> Compilation {
+        let source = input.path.clone();
+        // Only a source with device code is compiled once for each vendor.
+        let own = |path| if input.is_offloaded() { self.for_vendor(path, vendor) } else { path };
+        let output = self.output_name(input).map(own);
+        let named_depfile = self.named(Flag::Depfile).map(own);
+        let after_source = self.for_vendor(stem(&source).into(), vendor);
+        let links = self.request.stop == Stop::Link;
+        let product =
+            if links { self.program(vendor) } else { output.clone().unwrap_or(after_source.clone()) };
+
+        let by_names = self.by_names(&source, &product).with(vendor.language());
+        let id = by_names.with_source(self.system, &self.working_folder.join(&source));
+        let beside =
+            if is_stream(&product) { self.in_place_of_output(&after_source) } else { product.clone() };
+        let scratch = self.scratch_name(&beside, &source, by_names);
+        let mut compilation = Compilation { source, output, product, named_depfile, id, scratch };
+        if links {
+            compilation.output = Some(compilation.intermediate("o"));
+        }
+        compilation
+    }
+
+    /// Gives a command that is written for nvcc the names that Ninja's and a cache's depfile need.
+    pub fn draft_of_own_command(&mut self, job: Job) -> Draft {
+        if job.kind != JobKind::Compile {
+            return Draft::tool(job);
+        }
+        let (source, product) = self.source_and_product(&job);
+        let id = self.by_names(&source, &product);
+        let scratch = self.scratch_name(&product, &source, id);
+        let named_depfile = self.named(Flag::Depfile);
+        Draft::compile(
+            job,
+            &Compilation { source, output: Some(product.clone()), product, named_depfile, id, scratch },
+        )
+    }
+
+    /// The folder for the intermediate files of one nvcc command. A cache hashes its name, so that depends on neither
+    /// the architectures nor the source's text.
+    pub fn folder_for_steps(&mut self, command: &Job) -> PathBuf {
+        let (source, product) = self.source_and_product(command);
+        let folder = self.scratch_folder(&product);
+        let name = portable(&product.file_name().unwrap_or_default().to_string_lossy());
+        if self.layout.build_dir.is_some() {
+            return folder.join(self.marked(&name, self.by_names(&source, &product)));
+        }
+        // Commands that only print share a product.
+        let mut candidates = (1..).map(|number| {
+            folder.join(if number == 1 { "nvcc".to_owned() } else { format!("nvcc-{number}") })
+        });
+        candidates.find(|candidate| self.scratch_names_taken.insert(candidate.clone())).unwrap_or(folder)
+    }
+
+    /// The start of the names of one job's response files.
+    pub fn response_files_of(&mut self, job: &Job) -> PathBuf {
+        let (source, product) = self.source_and_product(job);
+        let id =
+            self.by_names(&source, &product).with(job.arch.map(|arch| arch.to_string()).unwrap_or_default());
+        let folder = self.scratch_folder(&product);
+        folder.join(self.marked("arguments", id))
+    }
+
+    fn named(&self, flag: Flag) -> Option<PathBuf> {
+        self.request.flags.last(flag).map(|arg| PathBuf::from(&arg.value))
+    }
+
+    fn for_vendor(&self, path: PathBuf, vendor: Vendor) -> PathBuf {
+        if self.has_both_vendors { with_vendor(&path, vendor) } else { path }
+    }
+
+    fn by_names(&self, source: &Path, product: &Path) -> Fingerprint {
+        self.flags
+            .with(seen_from(&self.working_folder, source))
+            .with(seen_from(&self.working_folder, product))
+    }
+
+    /// The name of `-o`, else the one that clang would give.
+    fn output_name(&self, input: &Input<'_>) -> Option<PathBuf> {
+        let request = self.request;
+        if request.stop == Stop::SyntaxOnly {
+            return None;
+        }
+        if let Some(named) = self.named(Flag::Output) {
+            return Some(named);
+        }
+        // The back end names these after their architectures.
+        if request.side == Side::Device && input.is_offloaded() {
+            return None;
+        }
+        let extension = match request.stop {
+            Stop::Assembly if request.emits_llvm() => ".ll",
+            Stop::Assembly => ".s",
+            Stop::Object if request.emits_llvm() => ".bc",
+            Stop::Object => ".o",
+            _ => return None,
+        };
+        Some(glued(stem(&input.path), extension).into())
+    }
+
+    fn scratch_folder(&mut self, beside: &Path) -> PathBuf {
+        if let Some(folder) = &self.layout.build_dir {
+            return unlike_flag(folder.clone());
+        }
+        let folder = unlike_flag(glued(beside, ".offload").into());
+        self.scratch_folders.insert(folder.clone());
+        folder
+    }
+
+    /// The source's name in the scratch folder, with a mark where the name alone could clash.
+    fn scratch_name(&mut self, beside: &Path, source: &Path, id: Fingerprint) -> PathBuf {
+        let folder = self.scratch_folder(beside);
+        let name = portable(&stem(source).to_string_lossy());
+        // Other commands may share a build folder, and we cannot see their names.
+        let is_ours_alone = self.layout.build_dir.is_none();
+        if is_ours_alone && self.scratch_names_taken.insert(folder.join(&name)) {
+            return folder.join(name);
+        }
+        folder.join(self.marked(&name, id))
+    }
+
+    /// Commands in several folders may share one build folder, so the way from there to here counts too.
+    fn marked(&self, name: &str, id: Fingerprint) -> String {
+        let build_dir = self.working_folder.join(self.layout.build_dir.as_deref().unwrap_or(Path::new("")));
+        format!("{name}-{:08x}", id.with(seen_from(&build_dir, &self.working_folder)).0 >> 32)
+    }
+
+    fn source_and_product(&self, job: &Job) -> (PathBuf, PathBuf) {
+        let source = job.inputs.first().cloned().unwrap_or_default();
+        let product = match job.outputs.iter().find(|path| !is_stream(path)) {
+            Some(output) => output.clone(),
+            None => self.in_place_of_output(Path::new(stem(&source))),
+        };
+        (source, product)
+    }
+
+    /// A command that writes no file is named after its source. Others that run at the same time may have a source of
+    /// that name too.
+    fn in_place_of_output(&self, source_name: &Path) -> PathBuf {
+        if self.layout.destination.runs() && self.layout.build_dir.is_none() {
+            return glued(source_name, format!("-{}", std::process::id())).into();
+        }
+        source_name.to_owned()
+    }
+}

@@ -1,0 +1,172 @@
+//! The jobs that only put text into a file. Where the library has no helper, `sh` does them with a fixed script.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::plan::job::{Job, JobKind};
+use crate::plan::layout::Layout;
+
+const JOIN: &str = r#"for part; do [ ! -e "$part" ] || command -p cat -- "$part" || exit; done >"$0""#;
+const APPEND: &str = r#"for part; do [ ! -e "$part" ] || command -p cat -- "$part" || exit; done >>"$0""#;
+const WRITE: &str = r#"printf '%s\n' "$@" >"$0""#;
+
+pub(crate) fn join_depfiles(layout: &Layout, output: PathBuf, parts: Vec<PathBuf>) -> Job {
+    let mut job = file_job(layout, JOIN, OwnStep::Join { output: output.clone(), parts: parts.clone() });
+    job.inputs = parts;
+    job.outputs.push(output.clone());
+    job.depfile = Some(output);
+    job
+}
+
+/// Adds `parts` to the depfile `output`, once `writer` has written that.
+pub(crate) fn append_depfiles(layout: &Layout, writer: &Job, output: PathBuf, parts: Vec<PathBuf>) -> Job {
+    let mut job = file_job(layout, APPEND, OwnStep::Append { output: output.clone(), parts: parts.clone() });
+    job.inputs = [parts, writer.outputs.clone()].concat();
+    job.outputs.push(output);
+    job.appends = true;
+    job
+}
+
+pub(crate) fn write_lines(layout: &Layout, output: PathBuf, lines: Vec<OsString>) -> Job {
+    let mut job = file_job(layout, WRITE, OwnStep::Write { output: output.clone(), lines });
+    job.outputs.push(output);
+    job
+}
+
+fn file_job(layout: &Layout, script: &str, step: OwnStep) -> Job {
+    let arguments = step.arguments();
+    match &layout.helper {
+        Some(helper) => {
+            let mut job = Job::new(JobKind::Package, None, helper);
+            job.args(arguments);
+            job
+        }
+        None => {
+            let mut job = Job::new(JobKind::Package, None, "/bin/sh");
+            // The first two words name the step.
+            job.args(["-c", script]).args(&arguments[2..]);
+            job
+        }
+    }
+}
+
+pub(crate) const OWN_STEP_COMMAND: &str = "internal-step";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum OwnStep {
+    Dependencies(DependencyRule),
+    /// Runs `cicc` unless the two ids are the same, and then writes `stamp`.
+    CheckModuleId {
+        guessed: PathBuf,
+        real: PathBuf,
+        stamp: PathBuf,
+        cicc: Vec<OsString>,
+    },
+    /// Removes `output`, and then runs the command that would have added to it.
+    Afresh {
+        output: PathBuf,
+        command: Vec<OsString>,
+    },
+    /// Joins the depfiles of the passes. make merges several rules for one target. A part may be missing.
+    Join {
+        output: PathBuf,
+        parts: Vec<PathBuf>,
+    },
+    /// The same, after what `output` already holds.
+    Append {
+        output: PathBuf,
+        parts: Vec<PathBuf>,
+    },
+    /// Writes a response file.
+    Write {
+        output: PathBuf,
+        lines: Vec<OsString>,
+    },
+}
+
+/// A make rule with the files that some preprocessed passes came from, as nvcc writes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct DependencyRule {
+    pub target: OsString,
+    pub source: PathBuf,
+    pub preprocessed: Vec<PathBuf>,
+    /// `None` is standard output.
+    pub output: Option<PathBuf>,
+    /// `-MM` and `-MMD`
+    pub leaves_out_system_headers: bool,
+    /// `-MP`
+    pub adds_empty_rules: bool,
+}
+
+impl OwnStep {
+    /// What follows the program's name. Every value has a fixed place, so that none can be taken for an option.
+    pub fn arguments(self) -> Vec<OsString> {
+        let mut words = vec![OsString::from(OWN_STEP_COMMAND)];
+        match self {
+            Self::Dependencies(rule) => {
+                let headers = if rule.leaves_out_system_headers { "user-headers" } else { "all-headers" };
+                let rules = if rule.adds_empty_rules { "empty-rules" } else { "one-rule" };
+                words.extend(["dependencies".into(), headers.into(), rules.into()]);
+                words.extend([rule.output.unwrap_or("-".into()).into(), rule.target, rule.source.into()]);
+                words.extend(rule.preprocessed.into_iter().map(OsString::from));
+            }
+            Self::CheckModuleId { guessed, real, stamp, cicc } => {
+                words.extend(["check-module-id".into(), guessed.into(), real.into(), stamp.into()]);
+                words.extend(cicc);
+            }
+            Self::Afresh { output, command } => {
+                words.extend(["afresh".into(), output.into()]);
+                words.extend(command);
+            }
+            Self::Join { output, parts } => {
+                words.extend(["join".into(), output.into()]);
+                words.extend(parts.into_iter().map(OsString::from));
+            }
+            Self::Append { output, parts } => {
+                words.extend(["append".into(), output.into()]);
+                words.extend(parts.into_iter().map(OsString::from));
+            }
+            Self::Write { output, lines } => {
+                words.extend(["write".into(), output.into()]);
+                words.extend(lines);
+            }
+        }
+        words
+    }
+
+    /// `words` are what follows [`OWN_STEP_COMMAND`].
+    pub fn parse(words: &[OsString]) -> Option<Self> {
+        let (name, values) = words.split_first()?;
+        Some(match (name.to_str()?, values) {
+            ("dependencies", [headers, rules, output, target, source, preprocessed @ ..]) => {
+                Self::Dependencies(DependencyRule {
+                    target: target.clone(),
+                    source: source.into(),
+                    preprocessed: preprocessed.iter().map(PathBuf::from).collect(),
+                    output: if output == "-" { None } else { Some(output.into()) },
+                    leaves_out_system_headers: headers == "user-headers",
+                    adds_empty_rules: rules == "empty-rules",
+                })
+            }
+            ("check-module-id", [guessed, real, stamp, cicc @ ..]) if !cicc.is_empty() => {
+                Self::CheckModuleId {
+                    guessed: guessed.into(),
+                    real: real.into(),
+                    stamp: stamp.into(),
+                    cicc: cicc.to_vec(),
+                }
+            }
+            ("afresh", [output, command @ ..]) if !command.is_empty() => {
+                Self::Afresh { output: output.into(), command: command.to_vec() }
+            }
+            ("join", [output, parts @ ..]) => {
+                Self::Join { output: output.into(), parts: parts.iter().map(PathBuf::from).collect() }
+            }
+            ("append", [output, parts @ ..]) => {
+                Self::Append { output: output.into(), parts: parts.iter().map(PathBuf::from).collect() }
+            }
+            ("write", [output, lines @ ..]) => Self::Write { output: output.into(), lines: lines.to_vec() },
+            _ => return None,
+        })
+    }
+}

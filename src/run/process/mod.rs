@@ -1,0 +1,4 @@
+//! Starting and ending the process of one job.
+
+pub(super) mod running;
+pub(super) mod supervisor;
