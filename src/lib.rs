@@ -25,12 +25,19 @@
 //! | Check a list, and spell it for clang, nvcc, CMake, PyTorch or Bazel | [`Driver::resolve`] | |
 //! | Do that in a build script | [`build::configure`] | |
 //! | Get the list that serves some GPUs | [`Driver::cover`] | |
-//! | Judge a list for a GPU | [`Resolution::judge`], [`Plan::judge`] | |
-//! | List the toolkits of a machine | [`Driver::toolkits`] | |
+//! | Judge a list for a GPU | [`Driver::gpu`], [`Resolution::judge`], [`Plan::judge`] | |
+//! | Read the catalogue, or list the toolkits of a machine | [`Driver::archs`], [`Driver::toolkits`] | |
 //! | Get the macros and the jobs of a build | [`Driver::plan`] | |
-//! | Run those jobs | `Plan::run` | `run` |
+//! | Run those jobs | `Driver::plan_to_run`, `Plan::run` | `run` |
+//! | Check and split a compiler's command | `Driver::wrap` | `run` |
+//! | Learn why builds fail on a machine | `Driver::doctor` | `run` |
 //! | List the GPU code in a binary, and judge where it runs | `inspect::read` | `inspect` |
+//! | Hold a package against a fleet or a baseline | `Driver::inspect` | `inspect` |
+//! | Write a compilation database for clangd | `Driver::compile_commands`, `Driver::plan_for_editor` | `json` |
 //! | Get any result as the command's JSON | Its `to_json` | `json` |
+//!
+//! A door gives an [`Error`] if it refuses its input. A check that fails, such as that for a GPU, leaves a result whose
+//! `passes` is false.
 //!
 //! The default feature, `cli`, builds the command and turns all the others on. Turn it off in a build script.
 
@@ -51,12 +58,23 @@ mod discover;
 
 mod resolve;
 
-mod plan;
-
 mod verdict;
+
+mod plan;
 
 #[cfg(feature = "run")]
 mod run;
+
+mod pipeline;
+
+#[cfg(feature = "run")]
+mod wrap;
+
+#[cfg(feature = "run")]
+mod doctor;
+
+#[cfg(feature = "json")]
+mod editor;
 
 mod api;
 
@@ -69,12 +87,20 @@ pub mod cli;
 
 #[cfg(feature = "inspect")]
 pub use api::inspect;
-pub use api::{Driver, Inventory, Resolution, build};
-pub use base::{Code, Diagnostic, Error, Release, Severity};
+pub use api::{Catalogue, Driver, Inventory, Resolution, build};
+pub use base::{Code, Diagnostic, Error, Release, Releases, Severity};
 pub use discover::{Installation, InstallationKind, Lack};
+#[cfg(feature = "run")]
+pub use doctor::{Checkup, ToolCheck};
+#[cfg(feature = "json")]
+pub use editor::Database;
 pub use gpu::{Arch, Capability, Setting, Sm, Suffix, Target, TargetId, Vendor};
+#[cfg(feature = "json")]
+pub use output::json::json_schema;
 pub use plan::{Defines, Job, JobKind, Plan};
 pub use request::BuildTool;
 pub use request::list::Dialect;
 pub use resolve::Toolchain;
 pub use verdict::{Judgement, Platform, Verdict};
+#[cfg(feature = "run")]
+pub use wrap::WrappedCommand;

@@ -112,7 +112,7 @@ fn each_stage_uses_only_those_before_it() {
     let stages = stages();
     let rank = |module: &Module| stages.iter().position(|stage| Some(stage) == module.first());
     let uses = uses();
-    assert!(uses[&vec!["api".to_owned(), "pipeline".to_owned()]].contains(&vec!["plan".to_owned()]));
+    assert!(uses[&vec!["pipeline".to_owned(), "planning".to_owned()]].contains(&vec!["plan".to_owned()]));
     for (module, used) in &uses {
         for other in used {
             // A name that the crate's root exports again has no rank, and would hide which stage it is from.

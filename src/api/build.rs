@@ -14,49 +14,66 @@
 //! The crate can then ask `#[cfg(gpu_has = "bf16")]` for what every target has, `gpu_any_has` for what
 //! at least one has, and `gpu_arch = "sm_80"` or `gpu_vendor = "nvidia"`.
 
-use std::path::PathBuf;
-
 use super::driver::Driver;
-use super::resolution::Resolution;
+use super::results::Resolution;
 use crate::base::text::join;
-use crate::base::{Error, Origin, Severity, System};
-use crate::discover::CudaTool;
+use crate::base::{Code, Diagnostic, Error, Origin, Releases, Severity, System};
+use crate::discover::{CudaTool, ToolsCompiler, nvcc_named_for_cc};
 use crate::gpu::{Capability, Target, Vendor};
+use crate::request::args::{CommandLine, Flag};
 use crate::request::list::{self, Dialect};
+use crate::request::{BuildTool, Options};
 
 /// Resolves the list in `OFFLOAD_ARCH` or the ecosystem's variables, else `default`, and tells Cargo the
 /// `cfg`s, the warnings, and the variables and files on which the answer depends.
 ///
-/// Flags for nvcc are checked against the one in `NVCC` or on PATH, unless `driver` names a toolkit.
+/// Flags for nvcc are checked against the one that the `cc` crate takes, unless `driver` names a toolkit.
 pub fn configure(driver: &Driver, to: Dialect, default: Option<&str>) -> Result<Resolution, Error> {
-    let (system, mut diagnostics) = (driver.system(), driver.diagnostics());
-    let mut list = list::from_variables(&system, default.map(Origin::new).as_ref(), &mut diagnostics);
-    if let Some(vendor) = to.vendor() {
-        list.restrict_native(vendor);
-    }
-    let mut driver = driver.clone();
+    let (system, mut driver, mut warning) = (driver.system(), driver.clone(), None);
     // The flags are for the nvcc that `cc` will run, so no other toolkit may stand in for its own.
     if to == Dialect::Nvcc
-        && driver.names_no_toolkit()
-        && let Some(nvcc) = nvcc_of_cc(&system)
+        && names_no_toolkit(&system, &driver)
+        && let Some(nvcc) = ToolsCompiler::of(&system, BuildTool::Cargo, Vendor::Nvidia)
     {
-        driver = driver.compiler(nvcc);
+        driver = driver.compiler(nvcc.path);
+        warning = launcher_in_variable(&system);
     }
-    let result = driver.resolve_parsed(&system, list, to, diagnostics);
+    let result = driver.resolve_with(&system, &[], to, |_, diagnostics| {
+        diagnostics.extend(warning);
+        let mut list = list::from_variables(&system, default.map(Origin::new).as_ref(), diagnostics);
+        if let Some(vendor) = to.vendor() {
+            list.restrict_native(vendor);
+        }
+        list
+    });
     // PATH differs between an editor and a shell, which would then rebuild each other's work. The toolkit
     // that it led to is watched instead.
-    for name in system.variables_read().into_iter().filter(|&name| name != "PATH") {
+    for name in system.variables_read().into_iter().filter(|name| name != "PATH") {
         println!("cargo::rerun-if-env-changed={name}");
     }
     let resolution = result?;
+    if !resolution.passes() {
+        return Err(Error { diagnostics: resolution.diagnostics });
+    }
     print_cfgs(&resolution, to);
     watch_toolkit(&resolution);
     print_warnings(&resolution);
     Ok(resolution)
 }
 
-fn nvcc_of_cc(system: &System) -> Option<PathBuf> {
-    system.find_program(system.variable("NVCC").unwrap_or_else(|| "nvcc".into()))
+fn names_no_toolkit(system: &System, driver: &Driver) -> bool {
+    let Options { compiler, cuda_version, .. } = &driver.options;
+    compiler.as_ref().is_none_or(|compiler| compiler.as_os_str() == "nvcc")
+        && cuda_version.as_ref().and_then(Releases::single).is_none()
+        && CommandLine::read(system, &driver.places, &[]).args.iter().all(|arg| arg.flag != Flag::CudaPath)
+}
+
+fn launcher_in_variable(system: &System) -> Option<Diagnostic> {
+    if nvcc_named_for_cc(system)?.launcher.is_empty() {
+        return None;
+    }
+    let message = "the list is checked against the nvcc behind the launcher in NVCC, but the cc crate takes all of NVCC for one program's name";
+    Some(Diagnostic::warning(Code::CacheBypassed, message).with_help("cc takes a cache from RUSTC_WRAPPER"))
 }
 
 fn print_cfgs(resolution: &Resolution, to: Dialect) {

@@ -1,22 +1,17 @@
-//! The library's door to resolving and planning.
+//! The settings of a [`Driver`]. Each is an option of the command, and `doors.rs` has what it can then be asked.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::inventory::Inventory;
-use super::pipeline::{Pipeline, options_for_plan};
-use super::resolution::Resolution;
 use crate::base::text::glued;
-use crate::base::{Code, Diagnostics, Environment, Error, Origin, Release, Selector, System};
-use crate::discover::{Search, list_installations};
-use crate::gpu::Capability;
-use crate::plan::{Grain, Layout, Plan};
-use crate::request::Options;
-use crate::request::args::CommandLine;
-use crate::request::list::{ArchList, Dialect};
-use crate::verdict::{Fleet, Sharing};
+use crate::base::{Code, Environment, Launcher, Origin, Release, Releases, Selector};
+use crate::gpu::{Capability, Vendor};
+use crate::plan::{Grain, Layout};
+use crate::request::list::Dialect;
+use crate::request::{BuildTool, Options};
+use crate::verdict::FleetOptions;
 
-/// Resolves architecture lists and plans builds, with the toolkits of this machine.
+/// Does all that the command does, with the toolkits of this machine.
 ///
 /// ```
 /// use offload_driver::{Code, Dialect, Driver, Release};
@@ -31,12 +26,18 @@ use crate::verdict::{Fleet, Sharing};
 /// # Ok::<(), offload_driver::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Driver {
-    options: Options,
-    cuda_path: Option<PathBuf>,
-    rocm_path: Option<PathBuf>,
-    layout: Layout,
-    environment: Environment,
+    pub(super) options: Options,
+    /// The compiler's flags that say where toolkits are.
+    pub(super) places: Vec<OsString>,
+    pub(super) gpus: FleetOptions,
+    pub(super) default_list: Option<Origin>,
+    pub(super) from: Option<Dialect>,
+    pub(super) layout: Layout,
+    #[cfg(feature = "inspect")]
+    pub(super) audit: crate::pipeline::AuditOptions,
+    pub(super) environment: Environment,
 }
 
 impl Driver {
@@ -46,127 +47,168 @@ impl Driver {
     }
 
     /// Uses the CUDA toolkit in this folder.
-    #[must_use]
     pub fn cuda_path(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.cuda_path = Some(folder.into());
+        self.places.push(glued("--cuda-path=", folder.into()));
         self
     }
 
     /// Uses the ROCm in this folder.
-    #[must_use]
     pub fn rocm_path(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.rocm_path = Some(folder.into());
+        self.places.push(glued("--rocm-path=", folder.into()));
+        self
+    }
+
+    /// Looks for toolkits under this folder instead of `/`. A plan's jobs get it as `--sysroot`.
+    pub fn sysroot(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.places.push(glued("--sysroot=", folder.into()));
+        self
+    }
+
+    /// Looks for CUDA in neither variables nor PATH.
+    pub fn cuda_path_ignore_env(mut self) -> Self {
+        self.places.push("--cuda-path-ignore-env".into());
         self
     }
 
     /// Uses this CUDA release: an installed one if there is one, else assumes it.
-    #[must_use]
-    pub fn cuda_version(mut self, release: Release) -> Self {
-        self.options.cuda_version = Some(release);
-        self
+    pub fn cuda_version(self, release: Release) -> Self {
+        self.releases(Vendor::Nvidia, release.into())
     }
 
     /// The same for ROCm.
-    #[must_use]
-    pub fn rocm_version(mut self, release: Release) -> Self {
-        self.options.rocm_version = Some(release);
+    pub fn rocm_version(self, release: Release) -> Self {
+        self.releases(Vendor::Amd, release.into())
+    }
+
+    /// Uses these releases of CUDA or ROCm, such as `">=12.4,<13".parse()?`. A list must build with every known release
+    /// of a range, and a plan takes an installed one from it.
+    pub fn releases(mut self, vendor: Vendor, releases: Releases) -> Self {
+        match vendor {
+            Vendor::Nvidia => self.options.cuda_version = Some(releases),
+            Vendor::Amd => self.options.rocm_version = Some(releases),
+        }
         self
     }
 
     /// Uses the compiler and toolkit that this build tool will take, in place of any that is named.
-    #[must_use]
-    pub fn for_tool(mut self, tool: crate::request::BuildTool) -> Self {
+    pub fn for_tool(mut self, tool: BuildTool) -> Self {
         self.options.for_tool = Some(tool);
         self
     }
 
     /// Uses `clang`, `nvcc`, `hipcc`, or the compiler at a path.
-    #[must_use]
     pub fn compiler(mut self, compiler: impl Into<PathBuf>) -> Self {
         self.options.compiler = Some(compiler.into());
         self
     }
 
     /// Uses this clang release: an installed one if there is one, else assumes it.
-    #[must_use]
     pub fn compiler_version(mut self, major: u16) -> Self {
         self.options.compiler_version = Some(major);
         self
     }
 
     /// Drops what the toolchain cannot build, with a warning each.
-    #[must_use]
     pub fn skip_unsupported(mut self, skip: bool) -> Self {
         self.options.skip_unsupported = skip;
         self
     }
 
     /// Refuses targets that lack this capability.
-    #[must_use]
     pub fn require(mut self, capability: Capability) -> Self {
         self.options.require.push(capability);
         self
     }
 
     /// Keeps only what a kernel that supports `list` can be built for.
-    #[must_use]
     pub fn within(mut self, list: &str) -> Self {
         self.options.within = Some(Origin::assignment("--within", list));
         self
     }
 
     /// Says what `native` means where there is no GPU.
-    #[must_use]
     pub fn fallback(mut self, list: &str) -> Self {
         self.options.fallback = Some(Origin::assignment("--fallback", list));
         self
     }
 
+    /// The list that [`Self::resolve_args`] takes when neither its arguments nor a variable give one.
+    pub fn default_list(mut self, list: &str) -> Self {
+        self.default_list = Some(Origin::assignment("--default", list));
+        self
+    }
+
+    /// Warns of the items of a list that are not spelled in this dialect. A list of Bazel's needs it.
+    pub fn from_dialect(mut self, dialect: Dialect) -> Self {
+        self.from = Some(dialect);
+        self
+    }
+
+    /// Judges each result for these GPUs, such as `T4,A100@535.104.05`. One that is not served is no refusal: the
+    /// result then has its verdicts, and its `passes` is false.
+    pub fn gpu(mut self, list: &str) -> Self {
+        self.gpus.lists.push(Origin::assignment("--gpu", list));
+        self
+    }
+
+    /// The same for the GPUs in the CSV of `nvidia-smi --query-gpu=name,driver_version`. Needs the feature `inspect`.
+    #[cfg(feature = "inspect")]
+    pub fn fleet(mut self, file: impl Into<PathBuf>) -> Self {
+        self.gpus.files.push(file.into());
+        self
+    }
+
+    /// The NVIDIA driver of those GPUs that have none of their own, as `570.124.06` or `12.8`.
+    pub fn gpu_driver(mut self, version: &str) -> Self {
+        self.gpus.nvidia_driver = Some(version.to_owned());
+        self
+    }
+
     /// Silences the warnings and notes of this code. Errors stay.
-    #[must_use]
     pub fn allow(mut self, code: Code) -> Self {
         self.options.policy.allowed.push(Selector::Code(code));
         self
     }
 
+    /// Silences every warning whose code is not denied.
+    pub fn allow_warnings(mut self) -> Self {
+        self.options.policy.allowed.push(Selector::AllWarnings);
+        self
+    }
+
     /// Makes the warnings and notes of this code errors.
-    #[must_use]
     pub fn deny(mut self, code: Code) -> Self {
         self.options.policy.denied.push(Selector::Code(code));
         self
     }
 
     /// Makes every warning an error, unless its code is allowed.
-    #[must_use]
     pub fn deny_warnings(mut self) -> Self {
         self.options.policy.denied.push(Selector::AllWarnings);
         self
     }
 
     /// Puts a plan's intermediate files in this folder, not beside the output.
-    #[must_use]
     pub fn build_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.layout.build_dir = Some(folder.into());
         self
     }
 
     /// Puts this command, such as `["sccache"]`, before each compile job.
-    #[must_use]
     pub fn launcher(mut self, command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        self.layout.launcher = command.into_iter().map(Into::into).collect();
+        self.layout.launcher = Launcher(command.into_iter().map(Into::into).collect());
         self
     }
 
-    /// With `false`, a plan has one job for each source, as the compiler would run it.
-    #[must_use]
+    /// With `false`, a plan has one job for each source, as the compiler would run it, and `wrap` only checks.
     pub fn split(mut self, split: bool) -> Self {
         self.layout.grain = if split { Grain::Steps } else { Grain::WholeCommands };
         self
     }
 
-    /// Names the `offload-driver` command, which does the few steps of an nvcc plan that nvcc has no program for.
-    /// Without it, nvcc runs a command with `-MD`, `-M` or `-lib` whole, and cicc waits for cudafe++.
-    #[must_use]
+    /// Names the `offload-driver` command, which does the few steps that no compiler has a program for. Without it, nvcc
+    /// runs a command with `-MD`, `-M` or `-lib` whole, and cicc waits for cudafe++. The jobs that join depfiles or write
+    /// response files then name the command without a path; `Plan::run` does those itself.
     pub fn helper(mut self, command: impl Into<PathBuf>) -> Self {
         self.layout.helper = Some(command.into());
         self
@@ -174,7 +216,6 @@ impl Driver {
 
     /// Uses exactly these variables in place of this process's own: for finding toolkits, and for the programs
     /// that are started.
-    #[must_use]
     pub fn environment(
         mut self,
         variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
@@ -185,119 +226,9 @@ impl Driver {
     }
 
     /// Reads relative paths from this folder, and starts programs in it.
-    #[must_use]
     pub fn working_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         let folder = folder.into();
         self.environment.working_folder = Some(std::path::absolute(&folder).unwrap_or(folder));
         self
-    }
-
-    /// Validates a list in any dialect, and spells it in `to`.
-    pub fn resolve(&self, list: &str, to: Dialect) -> Result<Resolution, Error> {
-        let (system, mut diagnostics) = (self.system(), self.diagnostics());
-        let list = ArchList::parse(&system, &Origin::new(list), &mut diagnostics);
-        self.resolve_parsed(&system, list, to, diagnostics)
-    }
-
-    /// The smallest list whose machine code serves these GPUs, spelled in `to`. A GPU is an architecture, a
-    /// product's name such as `RTX 4090`, or `native`.
-    pub fn cover(
-        &self,
-        gpus: impl IntoIterator<Item = impl AsRef<str>>,
-        to: Dialect,
-    ) -> Result<Resolution, Error> {
-        self.cover_with(gpus, Sharing::WherePossible, to)
-    }
-
-    /// Like [`Self::cover`], but gives each GPU its own target: more to build, and the fastest code.
-    pub fn cover_exactly(
-        &self,
-        gpus: impl IntoIterator<Item = impl AsRef<str>>,
-        to: Dialect,
-    ) -> Result<Resolution, Error> {
-        self.cover_with(gpus, Sharing::Never, to)
-    }
-
-    /// Plans the build that a clang-style command line asks for. The program's own name is not among `args`.
-    pub fn plan(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Plan, Error> {
-        let (system, mut diagnostics) = (self.system(), self.diagnostics());
-        let mut argv = self.toolkit_flags();
-        argv.extend(args.into_iter().map(Into::into));
-        let mut command_line = CommandLine::read_as(self.options.grammar(), &system, &argv, &[]);
-        let options = options_for_plan(&system, &self.options, &command_line)?;
-        if options.grammar() != command_line.grammar {
-            command_line = CommandLine::read_as(options.grammar(), &system, &argv, &[]);
-        }
-        let pipeline = Pipeline { options: &options, ..self.pipeline(&system) };
-        let command_line = pipeline.prepare(command_line, &mut diagnostics);
-        let planned = pipeline.plan(&command_line, &self.layout, &mut diagnostics);
-        let (mut plan, diagnostics) = diagnostics.finish(planned)?;
-        plan.diagnostics = diagnostics;
-        Ok(plan)
-    }
-
-    /// Every CUDA, ROCm and clang that is found. It fails if a folder that was named here holds no toolkit.
-    pub fn toolkits(&self) -> Result<Inventory, Error> {
-        let (system, mut diagnostics) = (self.system(), self.diagnostics());
-        let flags = CommandLine::read(&system, &self.toolkit_flags(), &[]);
-        diagnostics.extend(flags.errors());
-        let found =
-            list_installations(&system, &Search::from_flags(&flags.args.iter().collect()), &mut diagnostics);
-        let (installations, diagnostics) = diagnostics.finish(Ok(found))?;
-        Ok(Inventory { installations, diagnostics })
-    }
-
-    fn cover_with(
-        &self,
-        gpus: impl IntoIterator<Item = impl AsRef<str>>,
-        sharing: Sharing,
-        to: Dialect,
-    ) -> Result<Resolution, Error> {
-        let (system, mut diagnostics) = (self.system(), self.diagnostics());
-        let names: Vec<Origin> = gpus.into_iter().map(|name| Origin::new(name.as_ref())).collect();
-        let fleet = Fleet::read(&system, &names, None, &mut diagnostics);
-        self.resolve_parsed(&system, fleet.as_list(sharing), to, diagnostics)
-    }
-
-    pub(super) fn resolve_parsed(
-        &self,
-        system: &System,
-        list: ArchList,
-        to: Dialect,
-        mut diagnostics: Diagnostics,
-    ) -> Result<Resolution, Error> {
-        let flags = CommandLine::read(system, &self.toolkit_flags(), &[]);
-        diagnostics.extend(flags.errors());
-        let resolved =
-            self.pipeline(system).resolve_list(&flags.args.iter().collect(), list, to, &mut diagnostics);
-        let (mut resolution, diagnostics) = diagnostics.finish(resolved)?;
-        resolution.diagnostics = diagnostics;
-        Ok(resolution)
-    }
-
-    /// Each call looks at the machine afresh, since a driver may be kept for long.
-    pub(super) fn system(&self) -> System {
-        System::new(self.environment.clone())
-    }
-
-    pub(super) fn diagnostics(&self) -> Diagnostics {
-        Diagnostics::under(&self.options.policy)
-    }
-
-    /// Whether the choice of the CUDA toolkit is still open.
-    pub(super) fn names_no_toolkit(&self) -> bool {
-        let is_any_nvcc =
-            self.options.compiler.as_ref().is_none_or(|compiler| compiler.as_os_str() == "nvcc");
-        is_any_nvcc && self.cuda_path.is_none() && self.options.cuda_version.is_none()
-    }
-
-    fn pipeline<'a>(&'a self, system: &'a System) -> Pipeline<'a> {
-        Pipeline { system, options: &self.options, tool_options: &[] }
-    }
-
-    fn toolkit_flags(&self) -> Vec<OsString> {
-        let cuda = self.cuda_path.iter().map(|folder| glued("--cuda-path=", folder));
-        let rocm = self.rocm_path.iter().map(|folder| glued("--rocm-path=", folder));
-        cuda.chain(rocm).collect()
     }
 }

@@ -10,12 +10,17 @@
 //! # Ok::<(), offload_driver::Error>(())
 //! ```
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::driver::Driver;
 use crate::base::Error;
 use crate::binary::{self, Effort, Exclusions, ReadOptions};
-pub use crate::binary::{GpuFile, Image, ImageKind, Inspection, Package};
 use crate::gpu::{Arch, gpu_named};
+use crate::pipeline::audit;
+use crate::verdict::Survey;
+
+pub use crate::binary::{GpuFile, Image, ImageKind, Inspection, Package};
+pub use crate::pipeline::Audit;
 pub use crate::verdict::{Judgement, PackageJudgement, PackageVerdict, Platform, Verdict};
 
 /// Reads a file, a package, an image or a folder. What cannot be read is among the result's diagnostics.
@@ -38,6 +43,59 @@ pub fn gpu(name: &str) -> Result<Arch, Error> {
     Ok(gpu_named(name)?)
 }
 
+/// The door of `inspect`, with its options. It needs the feature `inspect`.
+impl Driver {
+    /// Leaves out the files and packages that fit this glob.
+    pub fn exclude(mut self, glob: &str) -> Self {
+        self.audit.excluded.push(glob.to_owned());
+        self
+    }
+
+    /// Compares with an earlier package or its saved JSON. A GPU that is served worse is an error.
+    pub fn baseline(mut self, path: impl Into<PathBuf>) -> Self {
+        self.audit.baseline = Some(path.into());
+        self
+    }
+
+    /// Makes partial cover an error too.
+    pub fn strict(mut self, is_strict: bool) -> Self {
+        self.audit.is_strict = is_strict;
+        self
+    }
+
+    /// Reads files, packages, images or folders, and judges them for this driver's GPUs and against its baseline. A GPU
+    /// that is not served, or a file that cannot be read, makes the result's `passes` false.
+    pub fn inspect(&self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Result<Audit, Error> {
+        self.inspect_with_progress(paths, &|_| {})
+    }
+
+    /// The same. `on_progress` is called from several threads, with the bytes that were read since the last call.
+    pub fn inspect_with_progress(
+        &self,
+        paths: impl IntoIterator<Item = impl Into<PathBuf>>,
+        on_progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Audit, Error> {
+        let paths: Vec<PathBuf> = paths.into_iter().map(Into::into).collect();
+        self.answer(&self.system(), |pipeline, _, diagnostics| {
+            let fleet = pipeline.fleet(&self.gpus, diagnostics);
+            audit(pipeline.system, &paths, fleet, &self.audit, on_progress, diagnostics)
+        })
+    }
+}
+
+impl Audit {
+    /// What the files hold.
+    pub fn inspection(&self) -> &Inspection {
+        &self.inspection
+    }
+
+    /// The verdict on all files together for each GPU that the driver was given, with its name.
+    pub fn verdicts(&self) -> impl Iterator<Item = (&str, Judgement)> {
+        let survey = Survey::of(&self.inspection);
+        self.fleet.gpus.iter().map(move |gpu| (gpu.name.as_str(), survey.judge(gpu.platform)))
+    }
+}
+
 fn thorough(exclusions: &Exclusions) -> ReadOptions<'_> {
-    ReadOptions { effort: Effort::EveryFatbin, exclusions, on_progress: &|_| {} }
+    ReadOptions { effort: Effort::WholeFile, exclusions, on_progress: &|_| {} }
 }

@@ -1,21 +1,15 @@
-//! The library's doors, and the way through the stages. `pipeline.rs` is the place to start reading.
+//! The library's doors, and nothing else. The command goes through the same ones.
 
-mod advisories;
 pub mod build;
-#[cfg(feature = "cli")]
-pub(crate) mod doctor;
+mod doors;
 mod driver;
-#[cfg(feature = "cli")]
-pub(crate) mod editor;
+#[cfg(feature = "json")]
+mod editing;
 #[cfg(feature = "inspect")]
 pub mod inspect;
-mod inventory;
-pub(crate) mod pipeline;
-mod planned;
-mod resolution;
-#[cfg(feature = "cli")]
-pub(crate) mod wrap;
+mod results;
+#[cfg(feature = "run")]
+mod running;
 
 pub use driver::Driver;
-pub use inventory::Inventory;
-pub use resolution::Resolution;
+pub use results::{Catalogue, Inventory, Resolution};

@@ -12,7 +12,8 @@ macro_rules! codes {
         }
 
         impl Code {
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+            /// Every code, in the order of the manual.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The name in text and JSON output, such as `cuda-too-old`.
             pub fn name(self) -> &'static str {

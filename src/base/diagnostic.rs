@@ -1,5 +1,6 @@
 //! What the tool has to say besides its result.
 
+use std::ffi::OsStr;
 use std::fmt;
 
 use indexmap::IndexSet;
@@ -101,6 +102,10 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn is_error(&self) -> bool {
+        self.0.severity == Severity::Error
+    }
+
     pub(crate) fn origins(&self) -> &[Origin] {
         &self.0.origins
     }
@@ -188,7 +193,7 @@ impl Diagnostics {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
+        self.iter().any(Diagnostic::is_error)
     }
 
     /// Ends the step at hand if there has been an error.
@@ -196,14 +201,17 @@ impl Diagnostics {
         if self.has_errors() { Err(Reported(())) } else { Ok(()) }
     }
 
-    /// The result with its warnings and notes, or all diagnostics as one error.
+    /// The result with its diagnostics. Where there is no result, they are the error.
     pub fn finish<T>(self, result: Result<T, Reported>) -> Result<(T, Vec<Diagnostic>), Error> {
-        let result = self.stop_on_errors().and(result);
         let diagnostics = self.into_iter().collect();
         match result {
             Ok(value) => Ok((value, diagnostics)),
             Err(Reported(())) => Err(Error { diagnostics }),
         }
+    }
+
+    pub fn into_errors(self) -> impl Iterator<Item = Diagnostic> {
+        self.into_iter().filter(Diagnostic::is_error)
     }
 }
 
@@ -227,7 +235,7 @@ impl IntoIterator for Diagnostics {
 /// A refusal: every diagnostic of the run, at least one of them an error.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
-    diagnostics: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 impl Error {
@@ -238,7 +246,7 @@ impl Error {
 
     /// Whether one of the errors has this code.
     pub fn has(&self, code: Code) -> bool {
-        self.diagnostics.iter().any(|found| found.code() == code && found.severity() == Severity::Error)
+        self.diagnostics.iter().any(|found| found.code() == code && found.is_error())
     }
 }
 
@@ -262,3 +270,11 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// JSON holds only Unicode, and a lossy copy would name another file.
+pub(crate) fn as_utf8(text: &OsStr) -> Result<&str, Diagnostic> {
+    text.to_str().ok_or_else(|| {
+        Diagnostic::error(Code::TextUnwritable, format!("{text:?} is not UTF-8, so JSON cannot hold it"))
+            .with_help("--format=shell and --run keep such bytes as they are")
+    })
+}

@@ -1,98 +1,98 @@
 //! Tells whether two paths lead to one file, through links, and before the file exists. Hard links are seen on
 //! Unix only.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 /// Linux gives up on a path after this many links, so a longer chain leads to no file.
 const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 4096;
 
-/// Resolves paths as the system will once the plan's folders have been created.
-pub(crate) struct Locator<'a> {
-    working_folder: &'a Path,
-    /// A plan has many files in few folders, so each folder is resolved once.
-    folders: HashMap<PathBuf, PathBuf>,
+/// It is equal for all paths to one file.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum FileId {
+    /// A device number and an inode number.
+    Inode(u64, u64),
+    /// The absolute path with no link and no `..` in it.
+    Path(OsString),
 }
 
-impl<'a> Locator<'a> {
-    pub fn new(working_folder: &'a Path) -> Self {
+/// Resolves paths as the system will once the plan's folders have been created.
+pub(crate) struct Locator {
+    working_folder: PathBuf,
+    /// A plan has many files in few folders, so each folder is resolved once.
+    folders: HashMap<OsString, Place>,
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    real_path: PathBuf,
+    /// `None` if nothing is there yet.
+    metadata: Option<fs::Metadata>,
+}
+
+impl Locator {
+    pub fn new(working_folder: PathBuf) -> Self {
         Self { working_folder, folders: HashMap::new() }
     }
 
-    /// The absolute path with no link and no `..` in it.
-    pub fn locate(&mut self, path: &Path) -> PathBuf {
-        let path = self.working_folder.join(path);
-        let mut links_left = MOST_LINKS;
-        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
-            return follow(PathBuf::new(), &path, &mut links_left);
-        };
-        let real_folder = self
-            .folders
-            .entry(folder.to_owned())
-            .or_insert_with(|| follow(PathBuf::new(), folder, &mut links_left));
-        follow(real_folder.clone(), Path::new(name), &mut links_left)
-    }
-}
-
-/// Walks `path` from the folder `real`. Unlike `fs::canonicalize`, it goes on where nothing exists yet.
-fn follow(mut real: PathBuf, path: &Path, links_left: &mut usize) -> PathBuf {
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => {
-                real.pop();
+    pub fn locate(&mut self, path: &Path) -> FileId {
+        match self.follow(path, MOST_LINKS) {
+            #[cfg(unix)]
+            Place { metadata: Some(metadata), .. } => {
+                use std::os::unix::fs::MetadataExt;
+                FileId::Inode(metadata.dev(), metadata.ino())
             }
-            Component::Prefix(_) | Component::RootDir => real.push(component),
-            Component::Normal(name) => {
-                real.push(name);
-                if *links_left > 0
-                    && let Ok(target) = fs::read_link(&real)
-                {
-                    *links_left -= 1;
-                    real.pop();
-                    real = follow(real, &target, links_left);
-                }
+            // Stable Rust shows no file numbers on Windows. The canonical path at least settles letter case.
+            #[cfg(not(unix))]
+            Place { metadata: Some(_), real_path } => {
+                FileId::Path(fs::canonicalize(&real_path).unwrap_or(real_path).into())
             }
+            Place { real_path, .. } => FileId::Path(real_path.into()),
         }
     }
-    real
-}
 
-/// A set of located files that also recognises their hard links.
-#[derive(Default)]
-pub(crate) struct FileSet {
-    paths: HashSet<PathBuf>,
-    inodes: HashSet<Inode>,
-}
-
-impl FileSet {
-    pub fn insert(&mut self, located: PathBuf) {
-        self.inodes.extend(inode(&located));
-        self.paths.insert(located);
+    /// Unlike `fs::canonicalize`, it goes on where nothing exists yet.
+    fn follow(&mut self, path: &Path, links_left: usize) -> Place {
+        let at = |real_path: PathBuf| Place { metadata: fs::symlink_metadata(&real_path).ok(), real_path };
+        // No system takes such a path, and each of its folders costs a call here.
+        if path.as_os_str().len() > LONGEST_PATH {
+            return at(path.to_owned());
+        }
+        let mut components = path.components();
+        let (last, folder) = (components.next_back(), components.as_path());
+        let name = match last {
+            Some(Component::Normal(name)) => name,
+            Some(Component::ParentDir) => {
+                let mut real_path = self.folder(folder, links_left).real_path.clone();
+                real_path.pop();
+                return at(real_path);
+            }
+            Some(Component::CurDir) | None if self.working_folder.is_absolute() => {
+                return self.follow(&self.working_folder.clone(), links_left);
+            }
+            _ => return at(path.to_owned()),
+        };
+        let folder = self.folder(folder, links_left);
+        let real_path = folder.real_path.join(name);
+        let place =
+            if folder.metadata.is_some() { at(real_path) } else { Place { real_path, metadata: None } };
+        if links_left > 0
+            && place.metadata.as_ref().is_some_and(fs::Metadata::is_symlink)
+            && let Ok(target) = fs::read_link(&place.real_path)
+        {
+            return self.follow(&place.real_path.with_file_name(target), links_left - 1);
+        }
+        place
     }
 
-    pub fn contains(&self, located: &Path) -> bool {
-        self.paths.contains(located) || inode(located).is_some_and(|inode| self.inodes.contains(&inode))
+    fn folder(&mut self, path: &Path, links_left: usize) -> &Place {
+        if !self.folders.contains_key(path.as_os_str()) {
+            let place = self.follow(path, links_left);
+            self.folders.insert(path.into(), place);
+        }
+        &self.folders[path.as_os_str()]
     }
-}
-
-/// A device number and an inode number.
-#[cfg(unix)]
-type Inode = (u64, u64);
-
-#[cfg(unix)]
-fn inode(path: &Path) -> Option<Inode> {
-    use std::os::unix::fs::MetadataExt;
-    let metadata = fs::metadata(path).ok()?;
-    Some((metadata.dev(), metadata.ino()))
-}
-
-/// Stable Rust shows no file numbers on Windows. The canonical path at least settles letter case.
-#[cfg(not(unix))]
-type Inode = PathBuf;
-
-#[cfg(not(unix))]
-fn inode(path: &Path) -> Option<Inode> {
-    fs::canonicalize(path).ok()
 }

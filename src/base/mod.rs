@@ -2,27 +2,27 @@
 
 mod code;
 mod code_names;
+mod compiler;
 mod diagnostic;
 mod environment;
 mod identity;
 mod origin;
 mod policy;
 mod probe;
-mod program;
 pub(crate) mod shell;
 mod system;
 pub(crate) mod text;
 mod version;
 
 pub use code::Code;
+pub(crate) use compiler::{CALLED_VARIABLE, Compiler, Family, Launcher, REAL_COMPILER_VARIABLE, behind_link};
 pub use diagnostic::{Diagnostic, Error, Severity};
-pub(crate) use diagnostic::{Diagnostics, Reported};
+pub(crate) use diagnostic::{Diagnostics, Reported, as_utf8};
 pub(crate) use environment::Environment;
-pub(crate) use identity::{FileSet, Locator};
+pub(crate) use identity::{FileId, Locator};
 pub(crate) use origin::Origin;
 pub(crate) use policy::{Policy, Selector};
-pub(crate) use probe::{NoAnswer, in_time};
-pub(crate) use program::{REAL_COMPILER_VARIABLE, is_launcher, is_stand_in, program_name};
+pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};
 pub(crate) use system::System;
-pub use version::Release;
+pub use version::{Release, Releases};
 pub(crate) use version::{Version, decimal, number_after};

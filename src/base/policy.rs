@@ -25,8 +25,8 @@ pub(super) enum Ruling {
 impl Policy {
     /// A code that is named counts before `warnings`, and a denial before an allowance.
     pub(super) fn ruling(&self, code: Code, is_warning: bool) -> Ruling {
-        let selectors = [Selector::Code(code), Selector::AllWarnings];
-        for selector in &selectors[..if is_warning { 2 } else { 1 }] {
+        let as_warning = if is_warning { Some(Selector::AllWarnings) } else { None };
+        for selector in [Selector::Code(code)].iter().chain(&as_warning) {
             if self.denied.contains(selector) {
                 return Ruling::Deny;
             }

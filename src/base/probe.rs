@@ -1,16 +1,13 @@
 //! Asks another program a question, and gives up if it hangs.
 
-use std::fmt;
 use std::io::{self, PipeReader, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use std::{fmt, thread};
 
 /// How long a program or the GPU driver may take to answer.
-const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
-/// How long a program may take to exit once it has closed its output.
-const TIME_TO_EXIT: Duration = Duration::from_secs(1);
+pub(crate) const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
 const LONGEST_ANSWER: u64 = 16 << 20;
 
 /// Why there is no answer to trust. It prints as the end of a sentence about the program.
@@ -18,7 +15,6 @@ const LONGEST_ANSWER: u64 = 16 << 20;
 pub(crate) enum NoAnswer {
     NotStarted(String),
     TimedOut,
-    DidNotExit,
     Failed(ExitStatus),
 }
 
@@ -27,17 +23,33 @@ impl fmt::Display for NoAnswer {
         match self {
             Self::NotStarted(cause) => write!(f, "could not be started: {cause}"),
             Self::TimedOut => write!(f, "gave no answer in {} s", TIME_TO_ANSWER.as_secs()),
-            Self::DidNotExit => f.write_str("did not exit"),
+
             Self::Failed(status) => write!(f, "failed ({status})"),
         }
     }
 }
 
-/// Runs `work` on a thread of its own, and abandons that thread if it takes too long.
-pub(crate) fn in_time<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, NoAnswer> {
+/// Runs `work` on a thread of its own, and abandons that thread if it takes too long. We avoid the wait-timeout crate:
+/// it installs a handler for SIGCHLD, which crashes in a process that has inherited `SIG_IGN` for that signal.
+pub(crate) fn in_time<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, NoAnswer> {
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || sender.send(work())).map_err(not_started)?;
-    receiver.recv_timeout(TIME_TO_ANSWER).map_err(|_| NoAnswer::TimedOut)
+    receiver.recv_timeout(limit).map_err(|_| NoAnswer::TimedOut)
+}
+
+/// Kills a child that `in_time` still waits for, and the process group that it may lead.
+#[allow(unsafe_code)]
+pub(crate) fn kill_late_child(id: u32) {
+    #[cfg(unix)]
+    for target in [-(id as libc::pid_t), id as libc::pid_t] {
+        // SAFETY: `kill` reads no memory, and the id stays the child's until the wait has ended.
+        unsafe { libc::kill(target, libc::SIGKILL) };
+    }
+    #[cfg(not(unix))]
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id.to_string()]).output();
 }
 
 pub(crate) struct Transcript {
@@ -77,29 +89,12 @@ fn listen(mut command: Command, reader: PipeReader) -> Result<Transcript, NoAnsw
     let mut child = command.stdin(Stdio::null()).spawn().map_err(not_started)?;
     // The command holds our copy of the writing end, which would keep the pipe open.
     drop(command);
-    let heard = in_time(move || {
+    let id = child.id();
+    let transcript = in_time(TIME_TO_ANSWER, move || {
         let mut bytes = Vec::new();
         let _ = reader.take(LONGEST_ANSWER).read_to_end(&mut bytes);
-        bytes
+        // A process that ignores SIGCHLD gets no status, so the answer must speak for itself.
+        Transcript { bytes, failure: child.wait().ok().filter(|status| !status.success()) }
     });
-    let transcript = heard.and_then(|bytes| Ok(Transcript { bytes, failure: wait_for_exit(&mut child)? }));
-    if transcript.is_err() {
-        let _ = child.kill();
-    }
-    transcript
-}
-
-/// Gives the status of a child that failed. It is polled: `wait` could hang, and a library must not install a handler
-/// for SIGCHLD.
-fn wait_for_exit(child: &mut Child) -> Result<Option<ExitStatus>, NoAnswer> {
-    let start = Instant::now();
-    while start.elapsed() < TIME_TO_EXIT {
-        match child.try_wait() {
-            Ok(None) => thread::sleep(Duration::from_millis(1)),
-            Ok(Some(status)) if !status.success() => return Ok(Some(status)),
-            // A process that ignores SIGCHLD gets no status, so the answer must speak for itself.
-            Ok(Some(_)) | Err(_) => return Ok(None),
-        }
-    }
-    Err(NoAnswer::DidNotExit)
+    transcript.inspect_err(|_| kill_late_child(id))
 }

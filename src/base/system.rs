@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,6 @@ use indexmap::IndexSet;
 
 use super::environment::{Environment, is_bare_name};
 use super::probe::{self, NoAnswer, Transcript};
-use super::program::{REAL_COMPILER_VARIABLE, is_launcher, is_stand_in};
 use super::text::glued;
 
 /// Moves `/usr/local`, `/opt`, `/sys` and the other fixed places under a folder, for tests and sandboxes.
@@ -30,7 +29,7 @@ type Question = (PathBuf, &'static [&'static str]);
 pub(crate) struct System {
     environment: Environment,
     /// A build script must be run again when one of these changes.
-    variables_read: RefCell<IndexSet<&'static str>>,
+    variables_read: RefCell<IndexSet<String>>,
     search_path: OnceCell<Vec<PathBuf>>,
     answers: RefCell<HashMap<Question, Result<String, NoAnswer>>>,
     drained_pipes: RefCell<HashMap<PathBuf, Vec<u8>>>,
@@ -47,18 +46,18 @@ impl System {
     }
 
     /// A variable's value, even an empty one.
-    pub fn raw_variable(&self, name: &'static str) -> Option<OsString> {
-        self.variables_read.borrow_mut().insert(name);
+    pub fn raw_variable(&self, name: &str) -> Option<OsString> {
+        self.variables_read.borrow_mut().insert(name.to_owned());
         self.environment.variable(name)
     }
 
     /// A variable's value. An empty one counts as unset.
-    pub fn variable(&self, name: &'static str) -> Option<OsString> {
+    pub fn variable(&self, name: &str) -> Option<OsString> {
         self.raw_variable(name).filter(|value| !value.is_empty())
     }
 
-    pub fn variables_read(&self) -> Vec<&'static str> {
-        self.variables_read.borrow().iter().copied().collect()
+    pub fn variables_read(&self) -> Vec<String> {
+        self.variables_read.borrow().iter().cloned().collect()
     }
 
     /// The same machine, with these variables set or removed for all that is read and started from now on.
@@ -206,18 +205,15 @@ impl System {
         Some(path)
     }
 
-    /// The real file behind a compiler's path. For a link to ccache or to this program, that is the next program of
-    /// its name on PATH.
-    pub fn real_compiler(&self, program: &Path) -> Option<PathBuf> {
-        let real = self.real_path(program)?;
-        if !is_stand_in(&real) {
-            return Some(real);
+    /// The words of a command in a variable or an option. A path with a space in it is one word. `None` if a quote is
+    /// left open.
+    pub fn command_in(&self, text: &OsStr) -> Option<Vec<OsString>> {
+        match text.to_str() {
+            Some(line) if !self.is_file(Path::new(text)) => {
+                Some(shlex::split(line)?.into_iter().map(OsString::from).collect())
+            }
+            _ => Some(vec![text.to_owned()]),
         }
-        let name = program.file_name()?;
-        let named = self.variable(REAL_COMPILER_VARIABLE).filter(|_| !is_launcher(&real));
-        let on_path = self.search_path().iter().filter_map(|folder| self.executable_at(folder.join(name)));
-        let candidates = named.and_then(|named| self.find_program(named)).into_iter().chain(on_path);
-        candidates.filter_map(|candidate| self.real_path(&candidate)).find(|real| !is_stand_in(real))
     }
 
     /// What a program prints. The answer is remembered, so each question starts one process at most.

@@ -1,8 +1,10 @@
 //! Small helpers for messages and command-line words.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
+use std::path::Path;
 
 pub(crate) fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
@@ -56,4 +58,25 @@ pub(crate) fn glued(prefix: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> OsSt
     let mut word = prefix.as_ref().to_owned();
     word.push(value);
     word
+}
+
+/// The file name without `.exe`.
+pub(crate) fn program_name(program: &Path) -> &str {
+    program.file_name().and_then(OsStr::to_str).unwrap_or_default().trim_end_matches(".exe")
+}
+
+/// Windows editors put it at the start of a file, from where it also gets into variables and joined files.
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The text of a file that a person or another program has saved, in UTF-8 or with a byte order mark in UTF-16. The
+/// second value says whether some bytes were no text, and have been replaced.
+#[cfg(any(feature = "inspect", feature = "json"))]
+pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_malformed)
+}
+
+/// The same for a file that a compiler reads too. Such a file is UTF-8, so a build script needs no decoder.
+pub(crate) fn decode_utf8(bytes: &[u8]) -> Option<&str> {
+    Some(str::from_utf8(bytes).ok()?.trim_start_matches(BYTE_ORDER_MARK))
 }

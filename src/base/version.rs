@@ -60,6 +60,66 @@ impl FromStr for Release {
     }
 }
 
+/// One release, such as `12.4`, or a range in the syntax of the `semver` crate, such as `>=12.4,<13`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Releases(OneOrRange);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum OneOrRange {
+    One(Release),
+    Range(semver::VersionReq),
+}
+
+impl Releases {
+    /// Whether `release` is among them. It is if one of its updates is, so `>=12.4.1` has 12.4.
+    pub fn contains(&self, release: Release) -> bool {
+        let range = match &self.0 {
+            OneOrRange::One(only) => return *only == release,
+            OneOrRange::Range(range) => range,
+        };
+        let bounds = range.comparators.iter().filter_map(|comparator| comparator.patch);
+        let mut updates = bounds.flat_map(|patch| [patch, patch.saturating_add(1)]).chain([0]);
+        updates.any(|patch| {
+            range.matches(&semver::Version::new(release.major.into(), release.minor.into(), patch))
+        })
+    }
+
+    /// `None` for a range.
+    pub(crate) fn single(&self) -> Option<Release> {
+        if let OneOrRange::One(only) = self.0 { Some(only) } else { None }
+    }
+}
+
+impl From<Release> for Releases {
+    fn from(release: Release) -> Self {
+        Self(OneOrRange::One(release))
+    }
+}
+
+impl FromStr for Releases {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if let Some(version) = Version::parse(text) {
+            return Ok(version.release().into());
+        }
+        text.parse().map(|range| Self(OneOrRange::Range(range))).map_err(|cause| {
+            let message =
+                format!("`{text}` is not a version such as 12.8, or a range such as >=12.4,<13: {cause}");
+            Diagnostic::error(Code::CudaReleaseUnknown, message).into()
+        })
+    }
+}
+
+impl fmt::Display for Releases {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            OneOrRange::One(only) => only.fmt(f),
+            OneOrRange::Range(range) => range.fmt(f),
+        }
+    }
+}
+
 /// The version of something installed, with the one to three numbers that its files give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version {

@@ -1,28 +1,10 @@
-//! The command: a file for each subcommand. Not part of the library's interface.
+//! The command, which parses its options, goes through the library's doors and prints. Start at `dispatch.rs`.
 
-mod archs;
-mod ccache;
-mod compile_commands;
-mod completions;
+mod commands;
 mod dispatch;
-mod doctor;
-mod execute;
-mod explain;
-mod generate;
-mod inspect;
-mod link;
 mod option_groups;
 mod options;
-mod outcome;
 mod parse;
-mod plan;
-mod resolve;
-mod saved_report;
-mod scratch;
-mod signals;
-mod status_line;
-mod step;
-mod toolkits;
-mod wrap;
+mod terminal;
 
 pub use dispatch::main;

@@ -6,22 +6,21 @@ use std::str::FromStr;
 
 use clap::{Args, ValueEnum, ValueHint};
 
-use crate::base::text::{glued, join};
-use crate::base::{Diagnostics, Error, Origin, Policy, Release, Selector, Severity, System, Version};
-use crate::gpu::Capability;
-use crate::request::args::{Arg, CommandLine};
-use crate::request::{BuildTool, Options};
-use crate::verdict::Fleet;
+use crate::api::Driver;
+use crate::base::text::join;
+use crate::base::{Code, Diagnostic, Error, Origin, Releases, Selector, System, Version};
+use crate::gpu::{Capability, Vendor};
+use crate::request::BuildTool;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(super) enum Format {
+pub(crate) enum Format {
     #[default]
     Text,
     Json,
 }
 
 #[derive(Args)]
-pub(super) struct Output {
+pub(crate) struct Output {
     /// How to print the result
     #[arg(long, value_enum, default_value_t, overrides_with = "format")]
     pub format: Format,
@@ -40,7 +39,7 @@ pub(super) fn clang_major(text: &str) -> Result<u16, &'static str> {
 }
 
 #[derive(Args, Default)]
-pub(super) struct Warnings {
+pub(crate) struct Warnings {
     /// Silence the warnings and notes with these codes
     #[arg(long, value_name = "CODE,...", value_delimiter = ',', value_parser = parsed::<Selector>)]
     allow: Vec<Selector>,
@@ -50,13 +49,24 @@ pub(super) struct Warnings {
 }
 
 impl Warnings {
-    pub fn policy(&self) -> Policy {
-        Policy { allowed: self.allow.clone(), denied: self.deny.clone() }
+    pub fn apply(&self, mut driver: Driver) -> Driver {
+        for selector in &self.allow {
+            driver = if let Selector::Code(code) = *selector {
+                driver.allow(code)
+            } else {
+                driver.allow_warnings()
+            };
+        }
+        for selector in &self.deny {
+            driver =
+                if let Selector::Code(code) = *selector { driver.deny(code) } else { driver.deny_warnings() };
+        }
+        driver
     }
 }
 
 #[derive(Args, Default)]
-pub(super) struct Checks {
+pub(crate) struct Checks {
     /// Drop what the toolchain cannot build, with a warning each
     #[arg(long)]
     skip_unsupported: bool,
@@ -71,27 +81,39 @@ pub(super) struct Checks {
 }
 
 impl Checks {
-    pub fn options(&self) -> Options {
-        let fallback = self.fallback.as_ref().map(|list| Origin::assignment("--fallback", list));
-        Options {
-            skip_unsupported: self.skip_unsupported,
-            require: self.require.clone(),
-            fallback,
-            policy: self.warnings.policy(),
-            ..Options::default()
+    pub fn apply(&self, mut driver: Driver) -> Driver {
+        driver = self.require.iter().copied().fold(driver, Driver::require);
+        driver = self.fallback.as_deref().into_iter().fold(driver, Driver::fallback);
+        self.warnings.apply(driver.skip_unsupported(self.skip_unsupported))
+    }
+}
+
+#[derive(Args, Default)]
+pub(crate) struct ReleaseOptions {
+    /// This CUDA release, such as 12.8, or every one in a range such as '>=12.4,<13'
+    #[arg(long, value_name = "X.Y|RANGE", value_parser = parsed::<Releases>)]
+    cuda_version: Option<Releases>,
+    /// The same for ROCm
+    #[arg(long, value_name = "X.Y|RANGE", value_parser = parsed::<Releases>)]
+    rocm_version: Option<Releases>,
+}
+
+impl ReleaseOptions {
+    pub fn apply(&self, mut driver: Driver) -> Driver {
+        for (vendor, releases) in [(Vendor::Nvidia, &self.cuda_version), (Vendor::Amd, &self.rocm_version)] {
+            if let Some(releases) = releases {
+                driver = driver.releases(vendor, releases.clone());
+            }
         }
+        driver
     }
 }
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Toolchain and targets")]
-pub(super) struct Selection {
-    /// Use this CUDA release: an installed one if there is one, else assume it
-    #[arg(long, value_name = "X.Y", value_parser = parsed::<Release>)]
-    cuda_version: Option<Release>,
-    /// The same for ROCm
-    #[arg(long, value_name = "X.Y", value_parser = parsed::<Release>)]
-    rocm_version: Option<Release>,
+pub(crate) struct Selection {
+    #[command(flatten)]
+    releases: ReleaseOptions,
     /// Use the compiler and toolkit that this build tool will take on this machine
     #[arg(long = "for", value_name = "cmake|torch|make|cargo", value_parser = parsed::<BuildTool>, conflicts_with = "compiler")]
     for_tool: Option<BuildTool>,
@@ -109,22 +131,29 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub fn options(&self) -> Options {
-        Options {
-            cuda_version: self.cuda_version,
-            rocm_version: self.rocm_version,
-            for_tool: self.for_tool,
-            compiler: self.compiler.clone(),
-            compiler_version: self.compiler_version,
-            within: self.within.as_ref().map(|list| Origin::assignment("--within", list)),
-            ..self.checks.options()
-        }
+    pub fn driver(&self) -> Driver {
+        let mut driver = self.checks.apply(self.releases.apply(Driver::new()));
+        driver = self.for_tool.into_iter().fold(driver, Driver::for_tool);
+        driver = self.compiler.iter().fold(driver, Driver::compiler);
+        driver = self.compiler_version.into_iter().fold(driver, Driver::compiler_version);
+        self.within.as_deref().into_iter().fold(driver, Driver::within)
     }
+}
+
+/// Gives a driver that makes jobs its `--launcher`, and this program as its helper.
+pub(super) fn with_launcher(driver: Driver, command: Option<&str>) -> Result<Driver, Diagnostic> {
+    let driver = std::env::current_exe().into_iter().fold(driver, Driver::helper);
+    let Some(command) = command else { return Ok(driver) };
+    let error = || {
+        Diagnostic::error(Code::Usage, "the launcher has a quote that is never closed")
+            .at(&Origin::assignment("--launcher", command))
+    };
+    Ok(driver.launcher(System::default().command_in(command.as_ref()).ok_or_else(error)?))
 }
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Will it run")]
-pub(super) struct Judging {
+pub(crate) struct Judging {
     /// Judge for these GPUs: architectures, product names or `native`, each with an optional @DRIVER. One that is not served is an error
     #[arg(long, value_name = "GPU,...")]
     gpu: Vec<String>,
@@ -140,24 +169,15 @@ pub(super) struct Judging {
 }
 
 impl Judging {
-    /// The GPUs of `names`, of `--gpu` and of `--fleet`.
-    pub fn fleet(&self, system: &System, names: &[String], diagnostics: &mut Diagnostics) -> Fleet {
-        let mut lists: Vec<Origin> = names.iter().map(Origin::new).collect();
-        lists.extend(self.gpu.iter().map(|list| Origin::assignment("--gpu", list)));
-        let mut fleet = Fleet::read(system, &lists, self.driver.as_deref(), diagnostics);
-        for path in &self.fleet {
-            fleet.add_file(system, path, diagnostics);
-        }
-        fleet
-    }
-
-    pub fn severity_of_partial_cover(&self) -> Severity {
-        if self.strict { Severity::Error } else { Severity::Warning }
+    pub fn apply(&self, mut driver: Driver) -> Driver {
+        driver = self.gpu.iter().map(String::as_str).fold(driver, Driver::gpu);
+        driver = self.fleet.iter().fold(driver, Driver::fleet);
+        self.driver.as_deref().into_iter().fold(driver, Driver::gpu_driver).strict(self.strict)
     }
 }
 
 #[derive(Args)]
-pub(super) struct Places {
+pub(crate) struct Places {
     /// Use the CUDA toolkit in this folder
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     cuda_path: Option<OsString>,
@@ -173,22 +193,10 @@ pub(super) struct Places {
 }
 
 impl Places {
-    /// The compiler's flags of the same names.
-    pub fn as_flags(&self, system: &System, diagnostics: &mut Diagnostics) -> Vec<Arg> {
-        let folders = [
-            ("--cuda-path=", &self.cuda_path),
-            ("--rocm-path=", &self.rocm_path),
-            ("--sysroot=", &self.sysroot),
-        ];
-        let mut words = Vec::new();
-        for (flag, folder) in folders {
-            words.extend(folder.as_ref().map(|folder| glued(flag, folder)));
-        }
-        if self.cuda_path_ignore_env {
-            words.push("--cuda-path-ignore-env".into());
-        }
-        let command_line = CommandLine::read(system, &words, &[]);
-        diagnostics.extend(command_line.errors());
-        command_line.args
+    pub fn apply(&self, mut driver: Driver) -> Driver {
+        driver = self.cuda_path.iter().fold(driver, Driver::cuda_path);
+        driver = self.rocm_path.iter().fold(driver, Driver::rocm_path);
+        driver = self.sysroot.iter().fold(driver, Driver::sysroot);
+        if self.cuda_path_ignore_env { driver.cuda_path_ignore_env() } else { driver }
     }
 }

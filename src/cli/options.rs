@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
-use super::option_groups::{Checks, Judging, Output, Places, Selection, Warnings, clang_major, parsed};
-use crate::base::Release;
+use super::option_groups::{
+    Checks, Judging, Output, Places, ReleaseOptions, Selection, Warnings, clang_major, parsed,
+};
 use crate::gpu::{Arch, Capability};
 use crate::request::list::Dialect;
 
@@ -51,7 +52,7 @@ Exit status: 0 for success, 1 for a refused input or a failed check, 2 for a mis
     after_help = COMPILER_FLAGS,
     args_conflicts_with_subcommands = true
 )]
-pub(super) struct Cli {
+pub(crate) struct Cli {
     #[command(flatten)]
     pub plan: PlanOptions,
     /// Sources, objects and libraries
@@ -62,7 +63,7 @@ pub(super) struct Cli {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(crate) enum Command {
     /// Show the catalogue, or all that is known of some architectures or GPUs
     Archs(ArchsOptions),
     /// List every CUDA, ROCm and clang that is found
@@ -86,7 +87,7 @@ pub(super) enum Command {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(super) enum PlanFormat {
+pub(crate) enum PlanFormat {
     #[default]
     Text,
     Json,
@@ -97,7 +98,7 @@ pub(super) enum PlanFormat {
 
 #[derive(Parser, Default)]
 #[command(name = "offload-driver", args_override_self = true, about = None, override_usage = "offload-driver [OPTIONS] [COMPILER FLAGS] FILE...")]
-pub(super) struct PlanOptions {
+pub(crate) struct PlanOptions {
     /// How to print the plan
     #[arg(long, value_enum, default_value_t)]
     pub format: PlanFormat,
@@ -129,7 +130,7 @@ pub(super) struct PlanOptions {
                   TORCH_CUDA_ARCH_LIST and CUDA_COMPUTE_CAP, and of GPU_TARGETS, AMDGPU_TARGETS and PYTORCH_ROCM_ARCH.\n\
                   --cuda-path and the other toolkit flags of a plan work here too."
 )]
-pub(super) struct ResolveOptions {
+pub(crate) struct ResolveOptions {
     /// Items such as sm_80, 90-real, 8.6+PTX or gfx90a; or the architecture flags of clang or nvcc
     #[arg(value_name = "LIST")]
     pub list: Vec<String>,
@@ -152,7 +153,7 @@ pub(super) struct ResolveOptions {
 
 #[derive(Args)]
 #[command(args_override_self = true)]
-pub(super) struct CoverOptions {
+pub(crate) struct CoverOptions {
     /// Architectures, product names such as 'RTX 4090' or MI300X, or `native`
     #[arg(value_name = "GPU", required_unless_present_any = ["gpu", "fleet"])]
     pub gpus: Vec<String>,
@@ -176,7 +177,7 @@ pub(super) struct CoverOptions {
 #[command(
     after_help = "Options of `wrap` stand before the compiler. A cache may too: offload-driver wrap ccache nvcc ..."
 )]
-pub(super) struct WrapOptions {
+pub(crate) struct WrapOptions {
     #[command(flatten)]
     pub checks: Checks,
     /// Run the command as one job for each architecture and step, side by side
@@ -198,7 +199,7 @@ pub(super) struct WrapOptions {
 
 #[derive(Args)]
 #[command(args_override_self = true)]
-pub(super) struct InspectOptions {
+pub(crate) struct InspectOptions {
     /// Programs, libraries, GPU code, wheels, conda and Debian packages, tar files, saved images, or folders
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::AnyPath)]
     pub files: Vec<PathBuf>,
@@ -220,16 +221,12 @@ pub(super) struct InspectOptions {
 }
 
 #[derive(Args)]
-pub(super) struct ArchsOptions {
+pub(crate) struct ArchsOptions {
     /// Architectures or product names, to show in full
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
-    /// Show only what this CUDA release builds
-    #[arg(long, value_name = "X.Y", value_parser = parsed::<Release>)]
-    pub cuda_version: Option<Release>,
-    /// Show only what this ROCm release has
-    #[arg(long, value_name = "X.Y", value_parser = parsed::<Release>)]
-    pub rocm_version: Option<Release>,
+    #[command(flatten)]
+    pub releases: ReleaseOptions,
     /// Show only what this clang release takes
     #[arg(long, value_name = "N", value_parser = clang_major)]
     pub compiler_version: Option<u16>,
@@ -249,7 +246,9 @@ pub(super) struct ArchsOptions {
 }
 
 #[derive(Args)]
-pub(super) struct ToolkitsOptions {
+pub(crate) struct ToolkitsOptions {
+    #[command(flatten)]
+    pub releases: ReleaseOptions,
     #[command(flatten)]
     pub warnings: Warnings,
     #[command(flatten)]
@@ -259,10 +258,12 @@ pub(super) struct ToolkitsOptions {
 }
 
 #[derive(Args)]
-pub(super) struct DoctorOptions {
+pub(crate) struct DoctorOptions {
     /// The architectures that you build [default: those of this machine's GPUs]
     #[arg(value_name = "LIST")]
     pub list: Vec<String>,
+    #[command(flatten)]
+    pub releases: ReleaseOptions,
     #[command(flatten)]
     pub warnings: Warnings,
     #[command(flatten)]
@@ -275,7 +276,7 @@ pub(super) struct DoctorOptions {
 
 #[derive(Args)]
 #[command(args_override_self = true)]
-pub(super) struct CompileCommandsOptions {
+pub(crate) struct CompileCommandsOptions {
     /// A compile_commands.json, or the folder that has it
     #[arg(value_name = "DATABASE", value_hint = ValueHint::AnyPath)]
     pub database: PathBuf,
@@ -293,7 +294,7 @@ pub(super) struct CompileCommandsOptions {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub(super) enum Generated {
+pub(crate) enum Generated {
     /// The module that defines offload_driver_resolve() and offload_driver_wrap()
     Cmake,
     /// The schema of --format=json
@@ -309,7 +310,7 @@ pub(super) enum Generated {
 }
 
 #[derive(Args)]
-pub(super) struct GenerateOptions {
+pub(crate) struct GenerateOptions {
     /// What to print
     pub what: Generated,
     #[command(flatten)]
@@ -317,7 +318,7 @@ pub(super) struct GenerateOptions {
 }
 
 #[derive(Args)]
-pub(super) struct ExplainOptions {
+pub(crate) struct ExplainOptions {
     /// Such as cuda-too-new [default: all of them]
     pub code: Option<String>,
     #[command(flatten)]

@@ -1,5 +1,6 @@
 //! The compiler that each build tool will take. `docs/doctor.md` names the source that each rule follows.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::clang::InstalledClang;
@@ -8,7 +9,7 @@ use super::flag_variables::flags_in;
 use super::host_compiler::check_is_off;
 use super::search::FoundBy;
 use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Origin, System, is_launcher};
+use crate::base::{Code, Compiler, Diagnostic, Origin, System};
 use crate::gpu::Vendor;
 use crate::request::args::{Flag, Flags, Grammar};
 use crate::request::{BuildTool, Options};
@@ -37,7 +38,10 @@ impl ToolsCompiler {
             (BuildTool::Cmake, Vendor::Nvidia) => named("CUDACXX").or_else(|| cmakes_nvcc(system)),
             (BuildTool::Cmake, Vendor::Amd) => named("HIPCXX").or_else(|| cmakes_hip_clang(system)),
             (BuildTool::Torch, _) => named("PYTORCH_NVCC").or_else(|| torchs_compiler(system, vendor)),
-            (BuildTool::Make | BuildTool::Cargo, Vendor::Nvidia) => named("NVCC").or_else(|| on_path("nvcc")),
+            (BuildTool::Make, Vendor::Nvidia) => named("NVCC").or_else(|| on_path("nvcc")),
+            (BuildTool::Cargo, Vendor::Nvidia) => nvcc_named_for_cc(system)
+                .map(|nvcc| (nvcc.path, FoundBy::Variable("NVCC")))
+                .or_else(|| on_path("nvcc")),
             (BuildTool::Make, Vendor::Amd) => named("HIPCC").or_else(|| on_path("hipcc")),
             (BuildTool::Cargo, Vendor::Amd) => None,
         }?;
@@ -183,15 +187,31 @@ fn host_variable(tool: BuildTool) -> &'static str {
     }
 }
 
-/// The program in a variable, which may have a cache before it and flags after it.
+/// The program in a variable, which may have a launcher before it and flags after it.
 fn named_by(system: &System, variable: &'static str) -> Option<(PathBuf, FoundBy)> {
-    let value = PathBuf::from(system.variable(variable)?);
-    let first_word = || {
-        let words = shlex::split(value.to_str()?)?;
-        words.into_iter().map(PathBuf::from).find(|word| !is_launcher(word))
-    };
-    let name = if system.is_file(&value) { value.clone() } else { first_word().unwrap_or(value.clone()) };
-    Some((system.find_program(&name).unwrap_or(name), FoundBy::Variable(variable)))
+    Some((compiler_in(system, system.variable(variable)?).path, FoundBy::Variable(variable)))
+}
+
+fn compiler_in(system: &System, value: OsString) -> Compiler {
+    let command = system.command_in(&value).filter(|words| !words.is_empty());
+    Compiler::identify(system, &command.unwrap_or(vec![value]))
+}
+
+/// What the `cc` crate reads for nvcc. In a build script, a variable for the target comes before `NVCC` itself.
+pub(crate) fn nvcc_named_for_cc(system: &System) -> Option<Compiler> {
+    let mut names = Vec::new();
+    if let Some(target) = system.environment().variable("TARGET") {
+        let side =
+            if system.environment().variable("HOST").as_ref() == Some(&target) { "HOST" } else { "TARGET" };
+        let target = target.display().to_string();
+        names = vec![
+            format!("NVCC_{target}"),
+            format!("NVCC_{}", target.replace(['-', '.'], "_")),
+            format!("{side}_NVCC"),
+        ];
+    }
+    names.push("NVCC".to_owned());
+    Some(compiler_in(system, names.iter().find_map(|name| system.variable(name))?))
 }
 
 /// CMake looks beside the compilers that the project has already enabled, and only then where `find_program` looks.

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::lack::Lack;
 use super::search::FoundBy;
-use crate::base::{System, Version, decimal, program_name};
+use crate::base::text::program_name;
+use crate::base::{Compiler, Family, System, Version, decimal};
 use crate::gpu::clang;
-use crate::request::args::Grammar;
 
 /// How far `clang++-N` is looked for beyond the known releases. Asking for each name costs less than
 /// listing `/usr/bin`.
@@ -23,41 +23,50 @@ pub(crate) struct InstalledClang {
     pub major: u16,
     pub found_by: FoundBy,
     real_path: PathBuf,
+    /// The folder whose `bin` has hipcc, if that is what is called.
+    prefix_of_hipcc: Option<PathBuf>,
 }
 
 impl InstalledClang {
     /// `None` if the program is no clang.
     pub fn at(system: &System, path: &Path, found_by: FoundBy) -> Option<Self> {
-        if Grammar::of_compiler(path) == Grammar::Hipcc {
-            return Self::behind_hipcc(system, path, found_by);
+        let compiler = Compiler::at(system, path);
+        if compiler.family == Family::Hipcc {
+            return Self::behind_hipcc(system, &compiler, found_by);
         }
-        let real_path = system.real_compiler(path)?;
+        let real_path = compiler.real_path?;
         let major = major_in_name(&real_path)
             .or_else(|| major_of_resource_folder(system, &real_path))
             .or_else(|| major_in_name(path))
             .or_else(|| ask_major(system, path))?;
-        Some(Self { path: path.to_owned(), major, found_by, real_path })
+        Some(Self { path: path.to_owned(), major, found_by, real_path, prefix_of_hipcc: None })
     }
 
     /// Each release of hipcc has its own rules for finding clang, so it is asked. Without a target it would look for
     /// GPUs first.
-    fn behind_hipcc(system: &System, hipcc: &Path, found_by: FoundBy) -> Option<Self> {
-        let answer = system.ask(hipcc, &["--version", "--offload-arch=gfx900"]).ok()?;
+    fn behind_hipcc(system: &System, hipcc: &Compiler, found_by: FoundBy) -> Option<Self> {
+        let answer = system.ask(&hipcc.path, &["--version", "--offload-arch=gfx900"]).ok()?;
         let major = Version::after(&answer, &["clang version"])?.major();
         let folder = Path::new(answer.lines().find_map(|line| line.strip_prefix("InstalledDir: "))?);
         let names = [format!("clang++-{major}"), "clang++".to_owned(), "clang".to_owned()];
-        let real_path = names.iter().find_map(|name| system.real_compiler(&folder.join(name)))?;
-        Some(Self { path: hipcc.to_owned(), major, found_by, real_path })
+        let real_path = names.iter().find_map(|name| Compiler::at(system, folder.join(name)).real_path)?;
+        Some(Self {
+            path: hipcc.path.clone(),
+            major,
+            found_by,
+            real_path,
+            prefix_of_hipcc: Some(hipcc.prefix()?.to_owned()),
+        })
     }
 
     pub fn is_hipcc(&self) -> bool {
-        Grammar::of_compiler(&self.path) == Grammar::Hipcc
+        self.prefix_of_hipcc.is_some()
     }
 
     /// The folder whose `bin` has this hipcc or amdclang++.
-    pub(super) fn find_own_rocm(&self, system: &System) -> Option<PathBuf> {
+    pub fn find_own_rocm(&self, system: &System) -> Option<PathBuf> {
         if self.is_hipcc() {
-            return Some(system.real_compiler(&self.path)?.ancestors().nth(2)?.to_owned());
+            return self.prefix_of_hipcc.clone();
         }
         self.prefixes().find(|folder| is_rocm_root(system, folder)).map(Path::to_owned)
     }

@@ -7,7 +7,8 @@ use super::clang::InstalledClang;
 use super::cuda::CudaToolkit;
 use super::flag_variables::FlagVariables;
 use super::search::FoundBy;
-use crate::base::{Release, System, Version, decimal, number_after, program_name};
+use crate::base::text::program_name;
+use crate::base::{Compiler, Family, Release, System, Version, decimal, number_after};
 use crate::gpu::cuda;
 use crate::request::Options;
 use crate::request::args::{Flag, Flags, Grammar};
@@ -114,18 +115,15 @@ impl HostCompiler {
     }
 
     fn at(system: &System, name: &Path) -> Option<Self> {
-        let path = system.find_program(name)?;
-        let real = system.real_compiler(&path)?;
-        let real_name = program_name(&real);
-        if real_name.contains("clang") {
-            let major = InstalledClang::at(system, &path, FoundBy::Path)?.major;
-            return Some(Self { path, kind: HostKind::Clang, major });
-        }
-        if !real_name.split('-').any(|part| part == "gcc" || part == "g++") {
-            return None;
-        }
-        let major = major_in_name(&real).or_else(|| ask_major(system, &path))?;
-        Some(Self { path, kind: HostKind::Gcc, major })
+        let Compiler { path, real_path, family, .. } = Compiler::at(system, name);
+        let (kind, major) = match (family, real_path?) {
+            (Family::Clang, _) => (HostKind::Clang, InstalledClang::at(system, &path, FoundBy::Path)?.major),
+            (Family::Gcc, real) => {
+                (HostKind::Gcc, major_in_name(&real).or_else(|| ask_major(system, &path))?)
+            }
+            _ => return None,
+        };
+        Some(Self { path, kind, major })
     }
 }
 

@@ -10,7 +10,7 @@ use super::lack::Lack;
 use super::named::toolkits_in;
 use super::rocm::{all_rocms, named_rocms};
 use super::search::{FoundBy, NamedPath, Search};
-use crate::base::{Diagnostic, Diagnostics, System};
+use crate::base::{Diagnostic, Diagnostics, Release, System};
 
 /// What an [`Installation`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +39,8 @@ impl fmt::Display for InstallationKind {
 pub struct Installation {
     kind: InstallationKind,
     version: Option<String>,
+    /// `None` for clang.
+    pub(crate) release: Option<Release>,
     path: PathBuf,
     found_by: FoundBy,
     lacks: Vec<Lack>,
@@ -81,6 +83,7 @@ pub(crate) fn list_installations(
     for cuda in all_toolkits(system, search, diagnostics) {
         found.push(Installation {
             kind: InstallationKind::Cuda,
+            release: Some(cuda.release()),
             version: Some(cuda.release().to_string()),
             lacks: cuda.lacks(&CudaPart::ALL),
             path: cuda.root,
@@ -93,6 +96,7 @@ pub(crate) fn list_installations(
     for rocm in &rocms {
         found.push(Installation {
             kind: InstallationKind::Rocm,
+            release: rocm.release(),
             version: rocm.version.map(|version| version.release().to_string()),
             lacks: rocm.lacks(),
             path: rocm.root.clone(),
@@ -102,6 +106,7 @@ pub(crate) fn list_installations(
     for clang in find_clangs(system, rocms.first().map(|rocm| rocm.root.as_path())) {
         found.push(Installation {
             kind: InstallationKind::Clang,
+            release: None,
             version: Some(clang.major.to_string()),
             lacks: clang.find_lacks(system),
             path: clang.path,

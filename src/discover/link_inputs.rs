@@ -8,7 +8,7 @@ use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Origin, System};
 use crate::binary::{GpuFile, ImageKind};
 use crate::gpu::{Arch, Packing, Target, Vendor};
-use crate::request::args::{Flag, Stop, extensions};
+use crate::request::args::{Arg, Flag, Mode, NvccSetting, Stop, extensions};
 use crate::request::list::{Action, ArchList, Item};
 use crate::request::{Language, Request};
 
@@ -23,9 +23,9 @@ impl LinkInputs {
     /// It is empty for a command that links no device code.
     pub fn read(system: &System, request: &Request<'_>) -> Self {
         let flags = &request.flags;
-        let links = request.stop == Stop::Link || flags.nvcc("--device-link").is_some();
+        let links = request.stop == Stop::Link || flags.has(Flag::OtherMode(Mode::DeviceLink));
         let mut inputs = Self::default();
-        if !links || flags.has(Flag::PartialLink) || flags.nvcc("--no-device-link").is_some() {
+        if !links || flags.has(Flag::PartialLink) || flags.nvcc(NvccSetting::NoDeviceLink).is_some() {
             return inputs;
         }
         for path in objects_and_archives(system, request) {
@@ -56,7 +56,7 @@ impl LinkInputs {
         let mut list = ArchList::default();
         for (path, file) in &self.files {
             for arch in awaiting_link(file) {
-                if !list.added().any(|step| step.item == Item::Arch(arch)) {
+                if !list.added().any(|entry| entry.item == Item::Arch(arch)) {
                     list.push(Action::Add, Item::Arch(arch), &Origin::new(path.display()));
                 }
             }
@@ -116,9 +116,9 @@ fn objects_and_archives(system: &System, request: &Request<'_>) -> IndexSet<Path
             paths.insert(input.path.clone());
         }
     }
-    let folders: IndexSet<&Path> =
-        request.flags.all(Flag::LibraryFolder).map(|arg| Path::new(&arg.value)).collect();
-    let names: IndexSet<&str> = request.flags.all(Flag::Library).map(|arg| arg.text()).collect();
+    let items = |flag| request.flags.all(flag).flat_map(Arg::items);
+    let folders: IndexSet<PathBuf> = items(Flag::LibraryFolder).map(PathBuf::from).collect();
+    let names: IndexSet<String> = items(Flag::Library).filter_map(|name| name.into_string().ok()).collect();
     // NVIDIA's own runtimes have relocatable code, which is of use only beside the user's.
     for name in names.into_iter().filter(|name| !name.starts_with("cudadevrt") && !name.starts_with("cudart"))
     {

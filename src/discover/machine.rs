@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
             search.rocm_of_compiler = clang.find_own_rocm(system);
         }
         let rocm = if vendors.contains(&Vendor::Amd) {
-            pinned_rocm(system, &search, options.rocm_version, diagnostics)
+            pinned_rocm(system, &search, options.rocm_version.as_ref(), diagnostics)
         } else {
             None
         };
@@ -69,7 +69,7 @@ impl<'a> Machine<'a> {
                 search: &search,
                 compiler: &machine.compiler,
                 compiler_found_by,
-                cuda_version: options.cuda_version,
+                cuda_version: options.cuda_version.as_ref(),
             };
             machine.cuda = cuda_source(system, &names, diagnostics);
             machine.ptxas = search.ptxas_path.map(|named| Ptxas::at(system, named.path));

@@ -18,7 +18,9 @@ mod openmp;
 mod rocm;
 mod search;
 
-pub(crate) use build_tools::{ToolsCompiler, disagreement, how_to_name_compiler, options_for_tool};
+pub(crate) use build_tools::{
+    ToolsCompiler, disagreement, how_to_name_compiler, nvcc_named_for_cc, options_for_tool,
+};
 pub(crate) use clang::{InstalledClang, find_clangd_major};
 pub(crate) use cuda::{
     CudaPart, CudaTool, CudaToolkit, GlibcClash, MixedParts, Ptxas, find_cuda_as_clang_does, toolkits_of_nvcc,
@@ -29,7 +31,7 @@ pub(crate) use inventory::list_installations;
 pub use inventory::{Installation, InstallationKind};
 pub use lack::Lack;
 pub(crate) use link_inputs::LinkInputs;
-pub(crate) use machine::Machine;
+pub(crate) use machine::{CudaSource, Machine};
 pub(crate) use named::CompilerSource;
 pub(crate) use openmp::OpenMpRuntime;
 pub(crate) use rocm::Rocm;

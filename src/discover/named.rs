@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::clang::InstalledClang;
 use super::cuda::{CudaToolkit, named_by_variables, toolkits_at, toolkits_of_nvcc};
 use super::search::{FoundBy, NamedPath, Search};
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, System, program_name};
+use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Family, Origin, Release, Releases, System};
 
 /// Where the compiler comes from.
 #[derive(Clone, Debug)]
@@ -44,12 +44,13 @@ pub(super) fn named_compiler(
             .at(&Origin::assignment("--compiler", name.display()))
     };
     let path = system.find_program(name).ok_or_else(|| refusal(Code::CompilerNotFound, "does not exist"))?;
-    if program_name(&path).contains("nvcc") {
+    let family = Compiler::at(system, &path).family;
+    if family == Family::Nvcc {
         return Ok(CompilerSource::Nvcc(path));
     }
     match InstalledClang::at(system, &path, found_by) {
         Some(clang) => Ok(CompilerSource::Clang(clang)),
-        None if program_name(&path).contains("hipcc") => Err(refusal(
+        None if family == Family::Hipcc => Err(refusal(
             Code::CompilerUnsupported,
             "names no clang in its --version; with HIP_PLATFORM=nvidia it has none",
         )),
@@ -62,7 +63,7 @@ pub(super) struct CudaNames<'a> {
     pub search: &'a Search,
     pub compiler: &'a CompilerSource,
     pub compiler_found_by: FoundBy,
-    pub cuda_version: Option<Release>,
+    pub cuda_version: Option<&'a Releases>,
 }
 
 /// The toolkits that are named, or none. `--cuda-path` and a named nvcc come first and must agree; the variables
@@ -138,8 +139,8 @@ fn in_folder_and_of_nvcc(
     Ok(toolkits)
 }
 
-fn only_release(mut toolkits: Vec<CudaToolkit>, wanted: Release) -> Result<Vec<CudaToolkit>, Diagnostic> {
-    if toolkits.iter().all(|toolkit| toolkit.release() != wanted) {
+fn only_release(mut toolkits: Vec<CudaToolkit>, wanted: &Releases) -> Result<Vec<CudaToolkit>, Diagnostic> {
+    if toolkits.iter().all(|toolkit| !wanted.contains(toolkit.release())) {
         let first = &toolkits[0];
         let message = format!(
             "{} names CUDA {} ({}), not {wanted}",
@@ -150,20 +151,20 @@ fn only_release(mut toolkits: Vec<CudaToolkit>, wanted: Release) -> Result<Vec<C
         let error = Diagnostic::error(Code::ToolkitMismatch, message).with_help("give one of the two");
         return Err(error.at(&Origin::assignment("--cuda-version", wanted)));
     }
-    toolkits.retain(|toolkit| toolkit.release() == wanted);
+    toolkits.retain(|toolkit| wanted.contains(toolkit.release()));
     Ok(toolkits)
 }
 
 fn by_variables(
     system: &System,
-    wanted: Option<Release>,
+    wanted: Option<&Releases>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<CudaToolkit>, Diagnostic> {
     let variables = named_by_variables(system);
     // `--cuda-version` beats a variable, so then a variable counts only if it names that release.
     if let Some(wanted) = wanted {
         let toolkits = variables.iter().flat_map(|named| toolkits_at(system, &named.path, named.found_by));
-        return Ok(toolkits.filter(|toolkit| toolkit.release() == wanted).collect());
+        return Ok(toolkits.filter(|toolkit| wanted.contains(toolkit.release())).collect());
     }
     let Some((first, others)) = variables.split_first() else { return Ok(Vec::new()) };
     let toolkits = toolkits_in(system, first)?;

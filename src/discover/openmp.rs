@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::clang::InstalledClang;
 use super::lack::Lack;
 use crate::base::System;
-use crate::gpu::clang::{self, Change};
+use crate::gpu::clang::{self, Milestone};
 use crate::gpu::{Sm, Target, Vendor};
 use crate::request::Request;
 use crate::request::args::{Flag, Stop, Switch};
@@ -53,7 +53,7 @@ impl OpenMpRuntime {
                 files.extend(target.arch.sm().map(|sm| bitcode_name(clang, sm)));
             }
             if self.needs_libraries {
-                let is_renamed = clang::nearest(clang.major).has(Change::HasOpenMp6);
+                let is_renamed = clang::nearest(clang.major).has(Milestone::HasOpenMp6);
                 files.push("libomptarget.so".to_owned());
                 files.push(if is_renamed { "libompdevice.a" } else { "libomptarget.devicertl.a" }.to_owned());
             }
@@ -86,7 +86,7 @@ impl OpenMpRuntime {
 }
 
 fn bitcode_name(clang: &InstalledClang, sm: Sm) -> String {
-    if clang::nearest(clang.major).has(Change::SharesOpenMpBitcode) {
+    if clang::nearest(clang.major).has(Milestone::SharesOpenMpBitcode) {
         "libomptarget-nvptx.bc".to_owned()
     } else {
         format!("libomptarget-nvptx-{sm}.bc")

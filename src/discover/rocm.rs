@@ -8,7 +8,9 @@ use super::clang::InstalledClang;
 use super::lack::Lack;
 use super::lazy_list::on_demand;
 use super::search::{FoundBy, NamedPath, Search, multiarch_lib};
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, System, Version, number_after};
+use crate::base::{
+    Code, Compiler, Diagnostic, Diagnostics, Origin, Release, Releases, System, Version, number_after,
+};
 use crate::gpu::{Isa, TargetId};
 
 const LARGEST_RUNTIME: u64 = 256 << 20;
@@ -28,7 +30,7 @@ pub(crate) struct Rocm {
 
 impl Rocm {
     /// A folder counts as ROCm if it has the headers, the device libraries or a version.
-    fn at(system: &System, root: &Path, found_by: FoundBy) -> Option<Self> {
+    pub fn at(system: &System, root: &Path, found_by: FoundBy) -> Option<Self> {
         let has_headers = system.is_folder(&root.join("include/hip"));
         // A folder such as `/usr` is ROCm only if HIP is in it. That spares most machines the other look-ups.
         if found_by == FoundBy::SystemFolder && !has_headers && !system.is_folder(&root.join(".info")) {
@@ -60,8 +62,10 @@ impl Rocm {
     pub fn has_target(&self, system: &System, id: TargetId) -> bool {
         let has_device_library = || self.find_lack_of_device_library(system, id, &[], None).is_none();
         let by_own_clang = || {
-            let names =
-                self.find_own_clang(system)?.ask_amd_processors(system).filter(|_| id.isa() != Isa::SpirV)?;
+            if id.isa() == Isa::SpirV {
+                return None;
+            }
+            let names = self.find_own_clang(system)?.ask_amd_processors(system)?;
             Some(names.iter().any(|name| name == id.processor_name()))
         };
         if self.release().is_none_or(|release| id.is_in_rocm(release)) {
@@ -216,7 +220,7 @@ pub(super) fn all_rocms<'a>(
 pub(super) fn pinned_rocm(
     system: &System,
     search: &Search,
-    wanted: Option<Release>,
+    wanted: Option<&Releases>,
     diagnostics: &mut Diagnostics,
 ) -> Option<Rocm> {
     let (mut named, missing) = named_rocms(system, search);
@@ -225,21 +229,21 @@ pub(super) fn pinned_rocm(
     named.extend(search.rocm_of_compiler.as_ref().and_then(|root| Rocm::at(system, root, BY_COMPILER)));
     let Some(wanted) = wanted else { return named.into_iter().next() };
     if let Some(other) = named.iter().find(|rocm| rocm.found_by.is_flag())
-        && let Some(release) = other.release().filter(|release| *release != wanted)
+        && let Some(release) = other.release().filter(|release| !wanted.contains(*release))
     {
         let message =
             format!("{} names ROCm {release} ({}), not {wanted}", other.found_by, other.root.display());
         let error = Diagnostic::error(Code::ToolkitMismatch, message).with_help("give one of the two");
         diagnostics.push(error.at(&Origin::assignment("--rocm-version", wanted)));
     }
-    named.into_iter().find(|rocm| rocm.found_by.is_flag() || rocm.release() == Some(wanted))
+    named.into_iter().find(|rocm| {
+        rocm.found_by.is_flag() || rocm.release().is_some_and(|release| wanted.contains(release))
+    })
 }
 
 fn in_preferred_places(system: &System, root: &Path) -> Vec<Rocm> {
     let mut places = Vec::new();
-    if let Some(hipcc) = system.find_program("hipcc").and_then(|hipcc| system.real_compiler(&hipcc))
-        && let Some(prefix) = hipcc.ancestors().nth(2)
-    {
+    if let Some(prefix) = Compiler::at(system, "hipcc").prefix() {
         places.push((prefix.to_owned(), FoundBy::Path));
     }
     if let Some(environment) = system.variable("CONDA_PREFIX") {

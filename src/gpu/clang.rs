@@ -4,13 +4,13 @@
 
 use std::ops::RangeInclusive;
 
-use Change::*;
+use Milestone::*;
 
 use crate::base::Release;
 
 /// Something that clang started to do in some release, and has done since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Change {
+pub(crate) enum Milestone {
     /// `__CLANG_GPU_APPROX_TRANSCENDENTALS__` takes the place of `__CLANG_CUDA_APPROX_TRANSCENDENTALS__`.
     RenamesApproximationMacro,
     /// HIP's host pass no longer defines `FP_FAST_FMAF`.
@@ -54,7 +54,7 @@ pub(crate) struct ClangFacts {
     pub newest_cuda_major: u16,
     pub code_object_versions: RangeInclusive<u8>,
     pub default_code_object_version: u8,
-    changes: &'static [Change],
+    milestones: &'static [Milestone],
 }
 
 /// Oldest first. Columns: release, default PTX ISA, newest CUDA, AMD code object versions (oldest, default,
@@ -78,7 +78,7 @@ const fn clang(
     ptx: (u16, u16),
     newest_cuda_major: u16,
     code_object_versions: [u8; 3],
-    changes: &'static [Change],
+    milestones: &'static [Milestone],
 ) -> ClangFacts {
     let [oldest, default, newest] = code_object_versions;
     ClangFacts {
@@ -87,7 +87,7 @@ const fn clang(
         newest_cuda_major,
         code_object_versions: oldest..=newest,
         default_code_object_version: default,
-        changes,
+        milestones,
     }
 }
 
@@ -100,9 +100,9 @@ pub(crate) fn nearest(major: u16) -> &'static ClangFacts {
     RELEASES.iter().rfind(|facts| facts.major <= major).unwrap_or(&RELEASES[0])
 }
 
-/// The release that brought `change`.
-pub(crate) fn first_with(change: Change) -> &'static ClangFacts {
-    RELEASES.iter().find(|facts| facts.changes.contains(&change)).unwrap_or(newest())
+/// The release that brought `milestone`.
+pub(crate) fn first_with(milestone: Milestone) -> &'static ClangFacts {
+    RELEASES.iter().find(|facts| facts.milestones.contains(&milestone)).unwrap_or(newest())
 }
 
 /// The oldest release that can compile the headers of this CUDA release.
@@ -111,8 +111,8 @@ pub(crate) fn first_that_reads(cuda: Release) -> &'static ClangFacts {
 }
 
 impl ClangFacts {
-    pub fn has(&self, change: Change) -> bool {
-        first_with(change).major <= self.major
+    pub fn has(&self, milestone: Milestone) -> bool {
+        first_with(milestone).major <= self.major
     }
 
     /// A CUDA that is newer than any clang is known to read counts as the newest one that a clang does read.

@@ -19,6 +19,7 @@ pub(crate) mod clang;
 mod compatibility;
 mod cpu;
 pub(crate) mod cuda;
+mod toolkit;
 #[rustfmt::skip]
 mod generation_table;
 mod kinds;
@@ -49,5 +50,6 @@ pub use suffix::Suffix;
 pub use target::Target;
 pub use target_id::{Setting, TargetId};
 pub(crate) use therock_table::{FORMER_THEROCK_FAMILIES, THEROCK_FAMILIES};
+pub(crate) use toolkit::known_releases;
 pub(crate) use torch_table::{TORCH_FAMILIES, TORCH_NAMES};
 pub use vendor::Vendor;

@@ -1,9 +1,5 @@
 //! Results as text for people (`text/`), and as files for other programs.
 
-#[cfg(feature = "cli")]
-pub(crate) mod compile_commands;
-#[cfg(feature = "cli")]
-pub(crate) mod database;
 pub(crate) mod json;
 #[cfg(feature = "cli")]
 pub(crate) mod ninja;

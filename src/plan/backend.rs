@@ -3,8 +3,6 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use clap_lex::OsStrExt;
-
 use super::files::compilation::{Compilation, Draft};
 use super::job::Job;
 use crate::request::Request;
@@ -39,17 +37,19 @@ pub(super) fn stop_flag(stop: Stop) -> Option<&'static str> {
     }
 }
 
-/// `-x LANGUAGE` and the flags that fit it. One command may hold both C and C++, and C takes no C++ standard.
-pub(super) fn flags_for_language(language: Option<&OsStr>, flags: &[OsString]) -> Vec<OsString> {
-    const CXX_STANDARDS: [&str; 3] = ["-std=c++", "-std=gnu++", "-Xcompiler=-std=gnu++"];
-    let Some(language) = language else { return flags.to_vec() };
-    let mut words = vec!["-x".into(), language.to_owned()];
-    for flag in flags {
-        if language != "c" || !CXX_STANDARDS.iter().any(|start| flag.starts_with(start)) {
-            words.push(flag.clone());
-        }
-    }
-    words
+/// `-x LANGUAGE`, and the words of those `args` that fit it. One command may hold both C and C++.
+pub(super) fn flags_for_language<'a>(
+    language: Option<&OsStr>,
+    args: impl IntoIterator<Item = &'a Arg>,
+    spell: impl Fn(&Arg) -> Vec<OsString>,
+) -> Vec<OsString> {
+    let is_c = language.is_some_and(|name| name == "c");
+    let fitting = args.into_iter().filter(|arg| !(is_c && arg.is_cxx_standard()));
+    language
+        .into_iter()
+        .flat_map(|name| ["-x".into(), name.to_owned()])
+        .chain(fitting.flat_map(spell))
+        .collect()
 }
 
 /// The flags that the link gets.

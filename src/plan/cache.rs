@@ -5,13 +5,13 @@ use std::path::Path;
 
 use super::files::compilation::{Compilation, Draft};
 use super::job::{Job, JobKind};
-use super::layout::{Destination, Layout};
+use super::layout::Layout;
 use crate::base::System;
 use crate::request::args::Stop;
 
 pub(super) fn prepare_for_cache(system: &System, layout: &Layout, stop: Stop, draft: &mut Draft) {
     let Draft { job, compiles, embeds, hides_device_passes, .. } = draft;
-    let is_sccache = layout.is_behind_sccache();
+    let is_sccache = layout.launcher.is_sccache();
     if let Some(images) = embeds {
         // The fatbin or bundle is in no depfile, so a cache must be told to hash it. Even with no launcher, the
         // compiler may be a link to ccache.
@@ -21,7 +21,7 @@ pub(super) fn prepare_for_cache(system: &System, layout: &Layout, stop: Stop, dr
             add_to_file_list(system, job, "SCCACHE_EXTRAFILES", &system.working_folder().join(images));
         }
     }
-    if layout.launcher.is_empty() || layout.destination == Destination::Editor {
+    if layout.launcher.is_empty() {
         return;
     }
     // sccache has nothing like the depend mode below, and would miss a change to device code.

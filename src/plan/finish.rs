@@ -40,18 +40,11 @@ pub(super) struct Finisher<'a, 'b> {
 
 impl Finisher<'_, '_> {
     pub fn finish(mut self, resolved: &Resolved, drafts: Vec<Draft>) -> Finished {
-        let may_split = self.layout.grain == Grain::Steps && self.layout.destination != Destination::Editor;
-        let is_run_by = |draft: &Draft, is_wanted: fn(&Toolchain) -> bool| {
-            let mut compilers = resolved.toolchains.iter().filter(|toolchain| is_wanted(toolchain));
-            may_split
-                && compilers
-                    .any(|toolchain| toolchain.compiler_path().is_some_and(|path| draft.job.argv[0] == path))
-        };
-        let is_nvccs = |draft: &Draft| is_run_by(draft, Toolchain::is_nvcc);
+        let may_split = self.layout.grain == Grain::Steps;
+        let nvcc = resolved.installed_nvcc().and_then(Toolchain::compiler_path);
+        let is_nvccs = |draft: &Draft| may_split && nvcc.is_some_and(|path| draft.job.argv[0] == path);
         let generates_code = self.request.stop.generates_code();
-        let is_clangs = |draft: &Draft| {
-            draft.can_be_listed && generates_code && is_run_by(draft, |toolchain| !toolchain.is_nvcc())
-        };
+        let is_clangs = |draft: &Draft| may_split && draft.can_be_listed && generates_code;
         let nvcc_commands = drafts.iter().filter(|draft| is_nvccs(draft)).count();
         let clang_commands = drafts.iter().filter(|draft| is_clangs(draft)).count();
 
@@ -83,9 +76,9 @@ impl Finisher<'_, '_> {
     fn add(&mut self, mut draft: Draft, finished: &mut Finished) {
         if is_too_long(&draft.job, self.layout) {
             let scratch = self.namer.response_files_of(&draft.job);
-            finished
-                .drafts
-                .extend(shorten(&mut draft.job, self.layout, &scratch).into_iter().map(Draft::tool));
+            finished.drafts.extend(
+                shorten(self.system, &mut draft.job, self.layout, &scratch).into_iter().map(Draft::tool),
+            );
         }
         finished.drafts.push(draft);
     }

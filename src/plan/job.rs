@@ -4,7 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::base::program_name;
+use crate::base::Launcher;
+use crate::base::text::program_name;
 use crate::gpu::Arch;
 
 /// What a [`Job`] does.
@@ -58,6 +59,8 @@ pub struct Job {
     pub(crate) depfile: Option<PathBuf>,
     /// It adds to an earlier job's depfile, so it is no second writer of that file.
     pub(crate) appends: bool,
+    /// It is a step of `own_step.rs` that only puts text into a file.
+    pub(crate) is_file_step: bool,
     /// How long it takes, roughly and relative to other jobs. It decides only which job starts first.
     pub(crate) effort: u32,
     /// The warnings that the compiler would have printed before it.
@@ -85,14 +88,15 @@ impl Job {
             outputs: Vec::new(),
             depfile: None,
             appends: false,
+            is_file_step: false,
             effort: if kind.compiles() { 4 } else { 1 },
             preface: String::new(),
             head_start: None,
         }
     }
 
-    pub(super) fn launch_with(&mut self, launcher: &[OsString]) {
-        self.argv.splice(..0, launcher.iter().cloned());
+    pub(super) fn launch_with(&mut self, launcher: &Launcher) {
+        self.argv.splice(..0, launcher.0.iter().cloned());
     }
 
     pub(super) fn arg(&mut self, word: impl AsRef<OsStr>) -> &mut Self {

@@ -1,9 +1,9 @@
 //! How the jobs are to be laid out, which the compiler's flags do not say.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::base::{is_launcher, program_name};
+use crate::base::Launcher;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
@@ -12,9 +12,11 @@ pub(crate) struct Layout {
     /// Where intermediate files go, if not beside the output.
     pub build_dir: Option<PathBuf>,
     /// The command, such as ccache, that stands before each compile job.
-    pub launcher: Vec<OsString>,
+    pub launcher: Launcher,
     /// The `offload-driver` command, which does the steps of `own_step.rs`.
     pub helper: Option<PathBuf>,
+    /// A run removes the folders that it has made for intermediate files.
+    pub removes_intermediates: bool,
 }
 
 /// Who gets the jobs.
@@ -29,8 +31,6 @@ pub(crate) enum Destination {
     Wrap,
     /// Ninja, for which every compile job writes a depfile of its own.
     Ninja,
-    /// An editor, which wants one clang command for each pass and nothing else.
-    Editor,
 }
 
 impl Destination {
@@ -48,35 +48,13 @@ pub(crate) enum Grain {
     WholeCommands,
 }
 
-/// What becomes of the architecture flags of a command line that is written for nvcc.
+/// How much of the user's own wording the jobs keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ArchFlags {
-    Unchanged,
-    /// The user asked for another list than they say.
-    Rewritten,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Launcher<'a> {
-    /// It caches and distributes the single steps.
-    Sccache,
-    /// This program knows the compilers' command lines, and not those of nvcc's steps.
-    WholeCommands(&'a str),
-    /// There is none, or nothing is known of it.
-    Other,
-}
-
-impl Layout {
-    pub fn is_behind_sccache(&self) -> bool {
-        self.launcher_kind() == Launcher::Sccache
-    }
-
-    pub(super) fn launcher_kind(&self) -> Launcher<'_> {
-        // It may stand behind a program such as `env`.
-        match self.launcher.iter().map(Path::new).find(|word| is_launcher(word)).map(program_name) {
-            Some("sccache") => Launcher::Sccache,
-            Some(name) => Launcher::WholeCommands(name),
-            None => Launcher::Other,
-        }
-    }
+pub(crate) enum Wording<'a> {
+    /// A command line that is written for nvcc keeps its architecture flags.
+    WithOwnArchFlags,
+    /// The user asked for another list than those flags say.
+    WithNewArchFlags,
+    /// This whole command of clang's, with one source, is split as clang lists it.
+    AsClangGotIt(&'a [OsString]),
 }

@@ -1,5 +1,6 @@
 //! The way through this stage: from a request and its resolved targets to a plan.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::backend::Backend;
@@ -8,16 +9,17 @@ use super::checks::outputs::{collisions, names_that_reach_shell, renamed_for_ven
 use super::clang::{ClangBackend, OpenMpBackend};
 use super::defines::{Defines, defines_of};
 use super::files::compilation::Draft;
-use super::files::depfiles::{add_depfiles, unused_under_ninja};
+use super::files::depfiles::{add_depfiles, unused_under_ninja, users_depfile};
 use super::files::namer::Namer;
 use super::finish::{Finished, Finisher};
-use super::layout::{ArchFlags, Destination, Layout};
+use super::job::{Job, JobKind};
+use super::layout::{Destination, Layout, Wording};
 use super::nvcc::{NvccBackend, OwnCommand, Passes, Splitter, keep_lto_ir};
 use super::pass::Pass;
 use super::result::{OnFailure, Plan};
 use crate::base::{Diagnostics, Reported, System};
 use crate::discover::FlagVariables;
-use crate::gpu::{Arch, Vendor};
+use crate::gpu::Arch;
 use crate::request::args::{Flag, Flags, Stop};
 use crate::request::{Language, Request};
 use crate::resolve::{Resolved, Toolchain};
@@ -28,7 +30,7 @@ pub(crate) struct Planner<'a> {
     /// Empty unless the compiler is nvcc or hipcc.
     pub variables: &'a FlagVariables,
     pub layout: &'a Layout,
-    pub arch_flags: ArchFlags,
+    pub wording: Wording<'a>,
 }
 
 #[derive(Default)]
@@ -40,48 +42,75 @@ struct Work {
 
 impl<'a> Planner<'a> {
     pub fn plan(&self, mut resolved: Resolved, diagnostics: &mut Diagnostics) -> Result<Plan, Reported> {
-        let Self { system, request, variables, layout, .. } = *self;
+        let Self { system, request, layout, .. } = *self;
         for toolchain in &mut resolved.toolchains {
-            keep_lto_ir(self.request, toolchain);
+            keep_lto_ir(request, toolchain);
         }
-        diagnostics.extend(check_flags(request, &resolved));
+        // A wrapped compiler has its own words for the flags that it does not use.
+        let is_wrap = layout.destination == Destination::Wrap;
+        diagnostics
+            .extend(check_flags(request, &resolved).into_iter().filter(|found| !is_wrap || found.is_error()));
         diagnostics.extend(check_size(request, &resolved));
         diagnostics.stop_on_errors()?;
         let mut namer =
             Namer::new(system, request, resolved.has_both_vendors() && !request.is_openmp, layout);
-        let finished = if request.wants_defines_only() {
+        let finished = if request.wants_defines_only() && !is_wrap {
             Finished { nvcc_passes: self.ask_for_defines(&resolved, diagnostics), ..Finished::default() }
         } else {
             let work = self.draft_jobs(&resolved, &mut namer, diagnostics);
-            self.check_outputs(&resolved, &work, diagnostics);
-            diagnostics.stop_on_errors()?;
-            let finisher = Finisher { system, request, variables, layout, namer: &mut namer, diagnostics };
-            finisher.finish(&resolved, work.drafts)
+            self.finish(&resolved, work, &mut namer, diagnostics)?
         };
-        let has_new_files =
-            finished.has_steps || layout.destination == Destination::Ninja || !layout.launcher.is_empty();
-        if has_new_files && layout.destination != Destination::Editor {
-            diagnostics.extend(collisions(system, request, &finished.drafts));
-        }
         diagnostics.stop_on_errors()?;
 
-        let mut plan = Plan::of_jobs(system, finished.drafts.into_iter().map(|draft| draft.job).collect());
+        let (mut targets, mut hosts) = (Vec::new(), Vec::new());
         for toolchain in &resolved.toolchains {
             for &target in &toolchain.targets {
-                plan.targets
-                    .push((target, self.defines(toolchain, Some(target.source), &finished.nvcc_passes)));
+                targets.push((target, self.defines(toolchain, Some(target.source), &finished.nvcc_passes)));
             }
-            plan.hosts.push((toolchain.vendor, self.defines(toolchain, None, &finished.nvcc_passes)));
+            hosts.push((toolchain.vendor, self.defines(toolchain, None, &finished.nvcc_passes)));
         }
         // The objects of the sources before a failed one are to stay, each with its depfile.
         let makes_several_objects = request.stop != Stop::Link && request.sources().count() > 1;
-        if finished.has_steps || makes_several_objects || layout.destination == Destination::Wrap {
-            plan.on_failure = OnFailure::AsOneCompiler;
+        let is_one_compiler = finished.has_steps || makes_several_objects || is_wrap;
+        Ok(Plan {
+            resolved,
+            targets,
+            hosts,
+            jobs: finished.drafts.into_iter().map(|draft| draft.job).collect(),
+            environment: system.environment().clone(),
+            scratch_folders: if layout.removes_intermediates {
+                namer.into_scratch_folders()
+            } else {
+                Vec::new()
+            },
+            on_failure: if is_one_compiler { OnFailure::AsOneCompiler } else { OnFailure::EndAtOnce },
+            has_listed_steps: finished.has_steps,
+            ..Plan::default()
+        })
+    }
+
+    fn finish(
+        &self,
+        resolved: &Resolved,
+        work: Work,
+        namer: &mut Namer<'_>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Finished, Reported> {
+        let Self { system, request, variables, layout, .. } = *self;
+        let flags = variables.around(&request.flags);
+        if let Some(error) = shared_output(request, &work.drafts) {
+            return Err(diagnostics.refuse(error));
         }
-        plan.has_listed_steps = finished.has_steps;
-        plan.scratch_folders = namer.into_scratch_folders();
-        plan.resolved = resolved;
-        Ok(plan)
+        diagnostics.extend(collisions(system, request, &flags, &work.drafts));
+        diagnostics.extend(names_that_reach_shell(resolved, &work.drafts));
+        diagnostics.extend(renamed_for_vendors(request, resolved, layout, work.products));
+        diagnostics.stop_on_errors()?;
+        let finished =
+            Finisher { system, request, variables, layout, namer, diagnostics }.finish(resolved, work.drafts);
+        if finished.has_steps || layout.destination == Destination::Ninja || !layout.launcher.is_empty() {
+            diagnostics.extend(collisions(system, request, &flags, &finished.drafts));
+        }
+        Ok(finished)
     }
 
     fn draft_jobs(&self, resolved: &Resolved, namer: &mut Namer<'_>, diagnostics: &mut Diagnostics) -> Work {
@@ -94,19 +123,32 @@ impl<'a> Planner<'a> {
             }
             return work;
         }
+        if let Wording::AsClangGotIt(argv) = self.wording {
+            return Work { drafts: vec![self.clangs_own_command(argv, namer)], ..Work::default() };
+        }
         let mut work = self.translate(resolved, namer, diagnostics);
         add_depfiles(self.request, self.layout, &mut work.drafts);
         work
     }
 
     fn own_command<'b>(&'b self, resolved: &'b Resolved, flags: &'b Flags<'b>) -> Option<OwnCommand<'b>> {
-        let Self { system, request, layout, arch_flags, .. } = *self;
+        let Self { system, request, layout, wording, .. } = *self;
         match &resolved.toolchains[..] {
-            [toolchain] if request.is_nvccs_own && self.builds_with_nvcc(toolchain) => {
-                Some(OwnCommand { system, request, flags, toolchain, layout, arch_flags })
+            [toolchain] if request.is_nvccs_own && toolchain.is_nvcc() => {
+                Some(OwnCommand { system, request, flags, toolchain, layout, wording })
             }
             _ => None,
         }
+    }
+
+    fn clangs_own_command(&self, argv: &[OsString], namer: &mut Namer<'_>) -> Draft {
+        let compilation = namer.compilation(&self.request.inputs[0], self.request.default_vendor());
+        let mut job = Job::new(JobKind::Compile, None, &argv[0]);
+        job.args(&argv[1..]).outputs.extend(compilation.output.clone());
+        if self.request.flags.has(Flag::WriteDepfile) {
+            job.depfile = Some(users_depfile(&compilation));
+        }
+        Draft { can_be_listed: true, ..Draft::compile(job, &compilation) }
     }
 
     /// The jobs of a command line in clang's style.
@@ -116,11 +158,11 @@ impl<'a> Planner<'a> {
         // For each input, the file to link. A later vendor replaces only the objects that hold device code.
         let mut objects: Vec<PathBuf> = request.inputs.iter().map(|input| input.path.clone()).collect();
         let builds = if request.is_openmp { &resolved.toolchains[..1] } else { &resolved.toolchains };
-        let links = request.stop == Stop::Link && self.layout.destination != Destination::Editor;
+        let links = request.stop == Stop::Link;
         for (index, toolchain) in builds.iter().enumerate() {
             let backend: Box<dyn Backend> = if request.is_openmp {
                 Box::new(OpenMpBackend::new(self.system, request, resolved))
-            } else if self.builds_with_nvcc(toolchain) {
+            } else if toolchain.is_nvcc() {
                 Box::new(NvccBackend::new(request, toolchain, self.layout, diagnostics))
             } else {
                 Box::new(ClangBackend::new(self.system, request, toolchain, self.layout, diagnostics))
@@ -162,48 +204,21 @@ impl<'a> Planner<'a> {
         work
     }
 
-    /// An editor reads sources with clang, whichever compiler builds them.
-    fn builds_with_nvcc(&self, toolchain: &Toolchain) -> bool {
-        toolchain.is_nvcc() && self.layout.destination != Destination::Editor
-    }
-
-    fn installed_nvcc<'b>(&self, resolved: &'b Resolved) -> Option<&'b Toolchain> {
-        resolved
-            .of(Vendor::Nvidia)
-            .filter(|toolchain| self.builds_with_nvcc(toolchain) && toolchain.compiler_path().is_some())
-    }
-
-    fn splitter(&self) -> Splitter<'a> {
-        Splitter { system: self.system, layout: self.layout, variables: self.variables }
-    }
-
-    fn check_outputs(&self, resolved: &Resolved, work: &Work, diagnostics: &mut Diagnostics) {
-        // An editor runs no job.
-        if self.layout.destination == Destination::Editor || work.drafts.is_empty() {
-            return;
-        }
-        if let Some(error) = shared_output(self.request, &work.drafts) {
-            diagnostics.push(error);
-            return;
-        }
-        diagnostics.extend(collisions(self.system, self.request, &work.drafts));
-        diagnostics.extend(names_that_reach_shell(&work.drafts));
-        diagnostics.extend(renamed_for_vendors(self.request, resolved, self.layout, work.products.clone()));
-    }
-
     /// For `-dM -E`, which makes no job that nvcc could be asked about.
     fn ask_for_defines(&self, resolved: &Resolved, diagnostics: &mut Diagnostics) -> Passes {
-        let Some(toolchain) = self.installed_nvcc(resolved) else { return Passes::new() };
+        let Some(toolchain) = resolved.installed_nvcc() else { return Passes::new() };
         let flags = self.variables.around(&self.request.flags);
         let argv = match self.own_command(resolved, &flags) {
             Some(command) => command.command_for_defines(),
             None => NvccBackend::new(self.request, toolchain, self.layout, &mut Diagnostics::default())
                 .command_for_defines(),
         };
-        self.splitter().passes(&argv).unwrap_or_else(|unsplit| {
-            diagnostics.extend(unsplit.refusal());
-            Passes::new()
-        })
+        Splitter { system: self.system, layout: self.layout, variables: self.variables }
+            .passes(&argv)
+            .unwrap_or_else(|unsplit| {
+                diagnostics.extend(unsplit.refusal());
+                Passes::new()
+            })
     }
 
     /// The macros of a device pass, or for `None` of the host pass: nvcc's answer if there is one, else our rules.

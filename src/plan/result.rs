@@ -7,33 +7,52 @@ use indexmap::IndexSet;
 use super::defines::Defines;
 use super::files::names::is_stream;
 use super::job::Job;
-use crate::base::{Diagnostic, Environment, System};
+use crate::base::{Diagnostic, Environment};
 use crate::gpu::{Target, Vendor};
+use crate::request::args::Side;
 use crate::resolve::{Resolved, Toolchain};
+use crate::verdict::{Judgement, NamedGpu};
 
 /// The defines of every pass, and the jobs that build the sources.
 ///
 /// The same input in the same folder gives the same plan.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub(crate) resolved: Resolved,
-    pub(super) targets: Vec<(Target, Defines)>,
-    pub(super) hosts: Vec<(Vendor, Defines)>,
-    pub(super) jobs: Vec<Job>,
+    pub(crate) targets: Vec<(Target, Defines)>,
+    pub(crate) hosts: Vec<(Vendor, Defines)>,
+    pub(crate) jobs: Vec<Job>,
     /// The variables and the folder for which it was made, and with which it runs.
     pub(crate) environment: Environment,
     pub(crate) diagnostics: Vec<Diagnostic>,
-    /// The folders that it has named for intermediate files, beside its outputs.
+    /// The folders for intermediate files, beside the outputs, which a run removes if it has made them.
     pub(crate) scratch_folders: Vec<PathBuf>,
     pub(crate) on_failure: OnFailure,
     /// Some of its jobs are the steps that a compiler has listed.
     pub(crate) has_listed_steps: bool,
+    pub(crate) question: Question,
+    pub(crate) verdicts: Vec<(NamedGpu, Judgement)>,
+    /// It holds the intermediate files, and goes with the last copy of the plan.
+    #[cfg(feature = "run")]
+    pub(crate) temporary_folder: Option<std::sync::Arc<tempfile::TempDir>>,
+}
+
+/// What the command line asks to have printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Question {
+    #[default]
+    Plan,
+    /// `-###`
+    Commands,
+    /// `-dM -E`
+    Defines(Side),
 }
 
 /// What a run does when a job fails.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum OnFailure {
     /// Messages appear as their jobs end, and the first failure ends every other job.
+    #[default]
     EndAtOnce,
     /// The messages and the status are those of running the jobs in turn, as the compiler would have. So the jobs
     /// before a failed one are finished first, and nothing is left of those after it.
@@ -41,20 +60,6 @@ pub(crate) enum OnFailure {
 }
 
 impl Plan {
-    pub(super) fn of_jobs(system: &System, jobs: Vec<Job>) -> Self {
-        Self {
-            resolved: Resolved::default(),
-            targets: Vec::new(),
-            hosts: Vec::new(),
-            jobs,
-            environment: system.environment().clone(),
-            diagnostics: Vec::new(),
-            scratch_folders: Vec::new(),
-            on_failure: OnFailure::EndAtOnce,
-            has_listed_steps: false,
-        }
-    }
-
     /// The compiler and toolkit that were chosen for each vendor.
     pub fn toolchains(&self) -> &[Toolchain] {
         &self.resolved.toolchains
@@ -73,11 +78,6 @@ impl Plan {
     /// The jobs, in an order in which they can run one after another.
     pub fn jobs(&self) -> &[Job] {
         &self.jobs
-    }
-
-    /// The warnings and notes.
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
     }
 
     /// The folders that the jobs write into, each once.

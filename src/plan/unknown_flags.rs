@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 use super::job::Job;
 use crate::request::Request;
-use crate::request::args::{Flag, Grammar};
+use crate::request::args::{Flag, Grammar, takes_next_word};
 
 /// Each such flag, with the word after it.
 pub(super) struct UnknownFlags<'a>(HashMap<&'a OsStr, Option<&'a OsStr>>);
@@ -41,12 +41,14 @@ impl<'a> UnknownFlags<'a> {
         let mut run = Vec::new();
         let mut words = std::mem::take(&mut job.argv).into_iter().peekable();
         while let Some(word) = words.next() {
-            let is_value =
-                run.is_empty() && kept.last().is_some_and(|last| last.starts_with("-X") || last == "-mllvm");
-            let Some(&expected) = self.0.get(word.as_os_str()).filter(|_| !is_value) else {
-                kept.append(&mut run);
-                kept.push(word);
-                continue;
+            let is_value = || run.is_empty() && kept.last().is_some_and(|last| takes_next_word(last));
+            let expected = match self.0.get(word.as_os_str()) {
+                Some(&expected) if !is_value() => expected,
+                _ => {
+                    kept.append(&mut run);
+                    kept.push(word);
+                    continue;
+                }
             };
             run.push(word);
             if expected.is_none() || words.peek().map(OsString::as_os_str) != expected {

@@ -2,7 +2,7 @@
 
 use clap_lex::OsStrExt;
 
-use super::args::{Arg, Flag, Recipient, Stop, Switch, near_miss};
+use super::args::{Arg, Flag, Quirk, Recipient, Stop, Switch, near_miss};
 use super::compile::Request;
 use super::input::{Input, Language};
 use crate::base::text::{join, series};
@@ -11,18 +11,18 @@ use crate::base::{Code, Diagnostic, Diagnostics, Reported};
 const MOST_INPUTS: usize = 50_000;
 const MOST_UNUSED_SHOWN: usize = 5;
 
-/// Reports the problems, and fails only where it makes no sense to look for more. `tool_options` are the names
-/// of the tool's own options, which may have been misspelt.
-pub(crate) fn check_request(
-    request: &Request<'_>,
-    tool_options: &[&str],
-    diagnostics: &mut Diagnostics,
-) -> Result<(), Reported> {
+/// Reports the problems, and fails only where it makes no sense to look for more.
+pub(crate) fn check_request(request: &Request<'_>, diagnostics: &mut Diagnostics) -> Result<(), Reported> {
+    let tool_options: &[&str] =
+        &request.command_line.tool_options.iter().map(|option| &*option.name).collect::<Vec<_>>();
     diagnostics.extend(request.flags.iter().filter_map(|arg| bad_flag(arg, tool_options)));
     if !request.is_nvccs_own {
         diagnostics.extend(unsupported_modes(request));
     }
     if request.wants_defines_only() {
+        let unlistable = request.flags.all(Flag::Define).find(|arg| arg.value.to_str().is_none());
+        let error = || Diagnostic::error(Code::TextUnwritable, "a macro that is not UTF-8 cannot be listed");
+        diagnostics.extend(unlistable.map(|arg| error().at(&arg.origin())));
         return Ok(());
     }
     if request.inputs.len() > MOST_INPUTS {
@@ -60,7 +60,7 @@ fn bad_flag(arg: &Arg, tool_options: &[&str]) -> Option<Diagnostic> {
 
 /// An unknown flag is passed on to the compiler, unless it is nearly one that we act on.
 fn misspelt_flag(arg: &Arg, tool_options: &[&str]) -> Option<Diagnostic> {
-    let word = arg.own_words()[0].to_string_lossy();
+    let word = arg.spelling();
     let meant = near_miss(&word, tool_options.iter().copied())?;
     let code = if tool_options.contains(&meant) { Code::Usage } else { Code::FlagInvalid };
     let help = match word.split_once('=') {
@@ -105,7 +105,7 @@ fn unsupported_modes(request: &Request<'_>) -> Vec<Diagnostic> {
     if let Some(arg) = stray_openmp_flag(request) {
         refusals.push(refusal(arg, "OpenMP offloading, except with clang, -fopenmp and sources in C or C++"));
     }
-    if let Some(arg) = request.flags.last(Flag::OtherMode) {
+    if let Some(arg) = request.flags.other_mode() {
         let help = "if the flag is nvcc's, pass --compiler=nvcc and none of clang's own flags";
         refusals.push(refusal(arg, "this kind of output").with_help(help));
     }
@@ -122,13 +122,10 @@ fn stray_openmp_flag<'a>(request: &Request<'a>) -> Option<&'a Arg> {
     }
     let flags = &request.flags;
     let has_only_host_sources = request.sources().next().is_some() && !request.has_offloaded_source();
-    if has_only_host_sources
-        && flags.is_on(Switch::OpenMp)
-        && flags.iter().any(|arg| arg.flag.is_clang_arch())
-    {
+    if has_only_host_sources && flags.is_on(Switch::OpenMp) && flags.has_clang_list() {
         return flags.last(Flag::On(Switch::OpenMp));
     }
-    flags.iter().find(|arg| arg.flag == Flag::OpenMpTriples || arg.words[0].starts_with("-Xopenmp-target"))
+    flags.iter().find(|arg| arg.has(Quirk::OpenMpOnly))
 }
 
 fn is_preprocessed_gpu_source(input: &Input<'_>) -> bool {

@@ -38,15 +38,19 @@ impl<'a> Request<'a> {
             args.iter().filter(|arg| !matches!(arg.flag, Flag::Input | Flag::Tool)).collect();
         let (mut inputs, last_language) =
             inputs_in(args, command_line.takes_cxx_for_hip && !flags.has(Flag::OpenMpTriples));
-        let is_nvccs_own = is_written_for_nvcc(command_line, &flags)
-            && inputs.iter().all(|input| input.language != Language::Hip);
+        let is_nvccs_own = if command_line.is_for_compiler {
+            command_line.grammar == Grammar::Nvcc
+        } else {
+            is_written_for_nvcc(command_line, &flags)
+                && inputs.iter().all(|input| input.language != Language::Hip)
+        };
         if is_nvccs_own {
             // nvcc's last `-x` holds for every input, wherever it stands.
             inputs = inputs.iter().map(|input| Input::new(input.arg, last_language.clone())).collect();
         }
         let relocatable = flags.is_on(Switch::Rdc) || flags.has(Flag::Stop(Stop::RelocatableObject));
         let (stop, side) = match (flags.stop(), flags.side()) {
-            (Stop::Link, _) if is_nvccs_own && flags.has(Flag::OtherMode) => (Stop::Object, Side::Both),
+            (Stop::Link, _) if is_nvccs_own && flags.other_mode().is_some() => (Stop::Object, Side::Both),
             (Stop::Ptx, _) => (Stop::Assembly, Side::Device),
             (Stop::Cubin, _) => (Stop::Object, Side::Device),
             (Stop::RelocatableObject, side) => (Stop::Object, side),

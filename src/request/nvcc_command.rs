@@ -1,6 +1,6 @@
 //! Tells a command line that is written for nvcc from one that is written in clang's style.
 
-use super::args::{Arg, CommandLine, Flag, Flags, Grammar, Recipient};
+use super::args::{Arg, CommandLine, Flag, Flags, Grammar, NvccSetting, Recipient};
 use crate::base::{Code, Diagnostic};
 
 /// Whether nvcc can be given the command line as it is, but for single flags. Otherwise it is in clang's style, and
@@ -14,8 +14,8 @@ pub(super) fn is_written_for_nvcc(command_line: &CommandLine, flags: &Flags<'_>)
         return false;
     }
     // `--offload-arch` brings clang's style with it, unless the command asks for something that clang has no word for.
-    let has_clang_list = flags.iter().any(|arg| arg.flag.is_clang_arch());
-    !has_clang_list || flags.has(Flag::OtherMode) || flags.nvcc("--output-directory").is_some()
+    let has_clang_list = flags.has_clang_list();
+    !has_clang_list || flags.other_mode().is_some() || flags.nvcc(NvccSetting::OutputFolder).is_some()
 }
 
 /// Whether it is a flag of clang that changes which jobs there are, such as `--offload-device-only`.
@@ -25,12 +25,15 @@ fn shapes_clangs_jobs(arg: &Arg) -> bool {
     }
     matches!(arg.route.recipient, Recipient::Planner | Recipient::Offload)
         || arg.only_for.is_some()
-        || matches!(arg.flag, Flag::OtherMode | Flag::OtherOffloading | Flag::ForOpenMpTarget | Flag::Stop(_))
+        || matches!(
+            arg.flag,
+            Flag::OtherMode(_) | Flag::OtherOffloading | Flag::ForOpenMpTarget | Flag::Stop(_)
+        )
 }
 
 /// For a command line that is about to be planned for clang, and is plainly nvcc's.
 pub(crate) fn note_if_meant_for_nvcc(flags: &Flags<'_>) -> Option<Diagnostic> {
-    let has_clang_list = flags.iter().any(|arg| arg.flag.is_clang_arch());
+    let has_clang_list = flags.has_clang_list();
     let gives_it_away = |arg: &&Arg| match arg.flag {
         Flag::Language => arg.value == "cu",
         _ => !has_clang_list && (arg.flag.is_nvcc_arch() || arg.nvcc.is_some()),

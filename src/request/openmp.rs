@@ -8,7 +8,7 @@ use crate::gpu::{Target, Vendor};
 /// `-fopenmp` alone is for the CPU's threads, and clang offloads with no runtime but its own.
 pub(super) fn asks_for_openmp(flags: &Flags<'_>) -> bool {
     let has_own_runtime = !flags.value_is(Flag::On(Switch::OpenMp), "libgomp");
-    let names_targets = flags.has(Flag::OpenMpTriples) || flags.iter().any(|arg| arg.flag.is_arch());
+    let names_targets = flags.has(Flag::OpenMpTriples) || flags.names_archs();
     flags.is_on(Switch::OpenMp) && has_own_runtime && names_targets && !flags.has(Flag::HipLink)
 }
 
@@ -36,9 +36,9 @@ pub(super) fn apply_triples(flags: &Flags<'_>, list: &mut ArchList, diagnostics:
         }
     }
     let has_no_triple = |item: Item| item.vendor().is_some_and(|vendor| !vendors.contains(&vendor));
-    if let Some(step) = list.added().find(|step| !vendors.is_empty() && has_no_triple(step.item)) {
-        let message = format!("-fopenmp-targets has no triple for {}", step.origin.value());
-        let error = Diagnostic::error(Code::ArchConflict, message).at(&step.origin);
+    if let Some(entry) = list.added().find(|entry| !vendors.is_empty() && has_no_triple(entry.item)) {
+        let message = format!("-fopenmp-targets has no triple for {}", entry.origin.value());
+        let error = Diagnostic::error(Code::ArchConflict, message).at(&entry.origin);
         diagnostics.push(error.with_help("--offload-arch needs no -fopenmp-targets beside it"));
     }
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use super::args::Grammar;
 use super::build_tool::BuildTool;
-use crate::base::{Origin, Policy, Release};
-use crate::gpu::Capability;
+use crate::base::{Compiler, Origin, Policy, Release, Releases, System};
+use crate::gpu::{Capability, Vendor};
 
 /// Each field is the command's option of the same name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
-    pub cuda_version: Option<Release>,
-    pub rocm_version: Option<Release>,
+    pub cuda_version: Option<Releases>,
+    pub rocm_version: Option<Releases>,
     /// `--for`
     pub for_tool: Option<BuildTool>,
     /// `compiler` is what `--for` has led to.
@@ -34,8 +34,17 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub fn grammar(&self) -> Grammar {
-        self.compiler.as_deref().map_or(Grammar::Clang, Grammar::of_compiler)
+    pub fn grammar(&self, system: &System) -> Grammar {
+        self.compiler.as_ref().map_or(Grammar::Clang, |name| Grammar::of(Compiler::at(system, name).family))
+    }
+
+    pub fn releases_of(&self, vendor: Vendor) -> Option<&Releases> {
+        if vendor == Vendor::Nvidia { self.cuda_version.as_ref() } else { self.rocm_version.as_ref() }
+    }
+
+    /// Whether a toolkit of this release may be used.
+    pub fn admits(&self, vendor: Vendor, release: Option<Release>) -> bool {
+        self.releases_of(vendor).is_none_or(|wanted| release.is_some_and(|release| wanted.contains(release)))
     }
 
     pub fn names_a_compiler(&self) -> bool {

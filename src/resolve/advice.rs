@@ -6,7 +6,7 @@ use super::problem::{Refusal, TargetProblem};
 use super::query::{Query, Wanted};
 use super::releases::{is_built_by, releases_for};
 use super::rocm_report::other_rocms;
-use super::toolchain::{Compiler, Toolchain};
+use super::toolchain::{ChosenCompiler, Toolchain};
 use crate::base::Release;
 use crate::base::text::{join, series};
 use crate::discover::{CudaTool, CudaToolkit};
@@ -50,7 +50,7 @@ fn other_releases(query: &Query<'_>, assessment: &Assessment, refused: Target) -
 /// The user is told to change the setting that chose the present toolkit.
 fn how_to_switch(query: &Query<'_>, present: &Toolchain, toolkit: &CudaToolkit) -> String {
     let root = toolkit.root.display();
-    if matches!(present.compiler, Some(Compiler::Nvcc(_))) {
+    if matches!(present.compiler, Some(ChosenCompiler::Nvcc(_))) {
         format!("use {}", toolkit.tool(CudaTool::Nvcc).display())
     } else if present.ptxas.is_some() {
         format!("pass --cuda-path={root}, and no --ptxas-path")

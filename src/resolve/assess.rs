@@ -2,7 +2,7 @@
 
 use super::conflict::conflicts;
 use super::cover::Eligibility;
-use super::demand::{CompilerCheck, Demand, Purpose, VersionCheck};
+use super::demand::{CompilerCheck, Demand, VersionCheck};
 use super::expand::{Expansion, PtxChoice, expand, has_targets, with_default};
 use super::inherit::inherit_ptx;
 use super::problem::{ListProblem, Refusal, TargetProblem, ToolchainProblem};
@@ -45,7 +45,7 @@ impl Assessment {
     }
 }
 
-pub(crate) fn assess(query: &Query<'_>, mut toolchain: Toolchain) -> Assessment {
+pub(super) fn assess(query: &Query<'_>, mut toolchain: Toolchain) -> Assessment {
     let Expansion { wanted, ptx_choice, problems: mut list_problems } = wanted_targets(query, &toolchain);
     let (mut accepted, mut refusals) = (Vec::new(), Vec::new());
     for wanted in &wanted {
@@ -107,14 +107,12 @@ fn built_targets(accepted: &[Wanted], ptx_choice: PtxChoice, toolchain: &Toolcha
 
 fn target_problems(query: &Query<'_>, toolchain: &Toolchain, target: Target) -> Vec<TargetProblem> {
     if let Some(sm) = sms_of(target).find(|&sm| !is_known_name(query, toolchain, sm)) {
-        return match query.demand.purpose {
-            Purpose::Wrap => Vec::new(),
-            Purpose::List | Purpose::Plan(_) | Purpose::Run(_) => vec![TargetProblem::UnknownName(sm)],
-        };
+        // A wrapped compiler is left to judge the names that the catalogue lacks.
+        return if query.demand.is_wrap() { Vec::new() } else { vec![TargetProblem::UnknownName(sm)] };
     }
     let mut problems = Vec::new();
     if query.demand.version_check == VersionCheck::ClangAndTargets {
-        problems.extend(version_problem(toolchain, target));
+        problems.extend(version_problems(toolchain, target));
         problems.extend(rocm_problem(query, toolchain, target));
     }
     problems.extend(compiler_problem(query, toolchain, target));
@@ -141,19 +139,25 @@ fn is_known_name(query: &Query<'_>, toolchain: &Toolchain, sm: Sm) -> bool {
 }
 
 /// ptxas decides what builds. Beside a ptxas of another release, clang also checks that the toolkit is not too old.
-fn version_problem(toolchain: &Toolchain, target: Target) -> Option<TargetProblem> {
-    if let Some(release) = toolchain.ptxas_release()
-        && let Some(problem) = sms_of(target).find_map(|sm| too_old(sm, release).or(too_new(sm, release)))
-    {
-        return Some(problem);
+fn version_problems(toolchain: &Toolchain, target: Target) -> Vec<TargetProblem> {
+    let below = |release: Option<Release>| sms_of(target).find_map(|sm| too_old(sm, release?));
+    let above = |release: Option<Release>| sms_of(target).find_map(|sm| too_new(sm, release?));
+    // The releases that build an architecture have no gap, so the two ends speak for a range.
+    if !toolchain.range.is_empty() {
+        return below(toolchain.range.first().copied())
+            .into_iter()
+            .chain(above(toolchain.range.last().copied()))
+            .collect();
     }
-    let release = toolchain.cuda_version()?;
-    sms_of(target).find_map(|sm| too_old(sm, release))
+    let ptxas = toolchain.ptxas_release();
+    above(ptxas).or(below(ptxas)).or(below(toolchain.cuda_version())).into_iter().collect()
 }
 
 fn rocm_problem(query: &Query<'_>, toolchain: &Toolchain, target: Target) -> Option<TargetProblem> {
     let id = target.arch.target_id().filter(|id| id.isa() != Isa::R600)?;
-    let is_fine = !query.demand.rests_on_rocm() || toolchain.rocm_has(query.machine.system, id);
+    let is_fine = !query.demand.rests_on_rocm()
+        || (toolchain.rocm_has(query.machine.system, id)
+            && toolchain.range.iter().all(|&release| id.is_in_rocm(release)));
     if is_fine { None } else { Some(TargetProblem::NotInRocm(id)) }
 }
 

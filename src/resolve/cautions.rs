@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::assess::Assessment;
-use super::demand::{Build, Parts};
+use super::demand::{Build, Parts, Purpose};
 use super::query::{Query, Wanted};
 use super::releases::releases_for;
 use super::report::describe_mixed_parts;
@@ -57,7 +57,7 @@ pub(super) fn lost_ptx(assessment: &Assessment) -> Vec<Diagnostic> {
 fn about_cuda(query: &Query<'_>, assessment: &Assessment) -> Option<Diagnostic> {
     let toolchain = &assessment.toolchain;
     let parts = query.demand.parts();
-    let must_be_installed = query.demand.will_run() && (toolchain.is_nvcc() || !parts.is_empty());
+    let must_be_installed = query.demand.will_run() && (toolchain.is_nvcc() || parts != Parts::default());
     match &toolchain.cuda {
         Some(Cuda::Installed(toolkit)) => {
             let name = format!("CUDA {} in {}", toolkit.release(), toolkit.root.display());
@@ -98,7 +98,10 @@ fn about_nvccs_parts(query: &Query<'_>, assessment: &Assessment) -> Option<Diagn
         return Some(describe_mixed_parts(&mixed));
     }
     // conda's compilers bring their own, older libc.
-    if !toolchain.is_nvcc() || system.variable("CONDA_BUILD_SYSROOT").is_some() {
+    if !toolchain.is_nvcc()
+        || system.variable("CONDA_BUILD_SYSROOT").is_some()
+        || matches!(query.demand.purpose, Purpose::Trial)
+    {
         return None;
     }
     Some(GlibcClash::find(system, toolkit)?.diagnostic(Severity::Warning, Code::CompilerUnsupported))
@@ -112,7 +115,7 @@ fn releases_that_would_do(list: &[Wanted]) -> Option<String> {
 }
 
 /// Without it the compile or the link is sure to fail, so nothing is started.
-pub(crate) fn missing_openmp_runtime(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
+pub(super) fn missing_openmp_runtime(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
     let name = toolchain.compiler_path()?.display().to_string();
     let warning = incomplete(&name, &toolchain.openmp_lacks(query.machine.system, query.demand))?;
     Some(if query.demand.will_run() { warning.promoted() } else { warning })
@@ -153,7 +156,7 @@ fn added_code_object_flag(query: &Query<'_>, toolchain: &Toolchain) -> Option<Di
 }
 
 fn about_hip_tools(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
-    if !query.demand.parts().contains(Parts::ASSEMBLER) {
+    if !query.demand.parts().assembler {
         return None;
     }
     let clang = toolchain.installed_clang()?;
@@ -176,9 +179,8 @@ fn about_rocm(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
             None
         };
     }
-    let needs_its_device_libraries =
-        build.parts.contains(Parts::DEVICE_LIBRARIES) && build.device_library_folders.is_empty();
-    if build.parts.intersects(Parts::HEADERS | Parts::RUNTIME) || needs_its_device_libraries {
+    let needs_its_device_libraries = build.parts.device_libraries && build.device_library_folders.is_empty();
+    if build.parts.headers || build.parts.runtime || needs_its_device_libraries {
         return Some(Diagnostic::warning(
             Code::RocmNotFound,
             "no ROCm was found, so the search is left to clang",
@@ -189,17 +191,17 @@ fn about_rocm(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
 
 fn rocm_lacks(query: &Query<'_>, toolchain: &Toolchain, rocm: &Rocm, build: &Build) -> Vec<Lack> {
     let mut lacks = Vec::new();
-    if build.parts.contains(Parts::DEVICE_LIBRARIES) {
+    if build.parts.device_libraries {
         let (system, clang) = (query.machine.system, toolchain.installed_clang());
         for id in toolchain.target_ids() {
             lacks.extend(rocm.find_lack_of_device_library(system, id, &build.device_library_folders, clang));
         }
         lacks.dedup();
     }
-    if build.parts.contains(Parts::HEADERS) {
+    if build.parts.headers {
         lacks.extend(rocm.lack_of_headers());
     }
-    if build.parts.contains(Parts::RUNTIME) {
+    if build.parts.runtime {
         lacks.extend(rocm.lack_of_runtime());
     }
     lacks

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::choose::{Choice, CompilerRank, Trial};
+use super::choose::{Candidate, Choice, CompilerRank};
+use super::demand::Purpose;
 use super::query::Query;
-use super::releases::{check_assumed_release, check_installed_release};
+use super::releases::{check_installed_release, check_releases};
 use super::report::first_obstacle;
-use super::rocm_report::check_rocm_version;
-use super::toolchain::{Compiler, Toolchain};
+use super::toolchain::{ChosenCompiler, Toolchain};
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Origin};
 use crate::discover::FoundBy;
@@ -28,9 +28,9 @@ pub(super) fn report_choice(query: &Query<'_>, choice: &Choice) -> Vec<Diagnosti
 
 fn about_release(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
     match toolchain.toolkit() {
-        Some(toolkit) => check_installed_release(toolkit.release()),
-        None if toolchain.vendor == Vendor::Nvidia => check_assumed_release(query.options.cuda_version?),
-        None => check_rocm_version(toolchain.assumed_rocm?),
+        Some(toolkit) => check_installed_release(Vendor::Nvidia, toolkit.release()),
+        None if toolchain.rocm.is_some() => None,
+        None => check_releases(toolchain.vendor, query.options.releases_of(toolchain.vendor)?),
     }
 }
 
@@ -41,15 +41,16 @@ fn toolkits_passed_over(query: &Query<'_>, choice: &Choice) -> Vec<Diagnostic> {
     let help =
         format!("{} is used instead; {}={} says so outright", used.name, used.flag, used.root.display());
     let mut warnings = Vec::new();
-    for trial in &choice.rejected {
-        if trial.toolkit_rank < chosen.toolkit_rank
-            && trial.compiler_rank == chosen.compiler_rank
-            && let Some(Installed { name, root, found_by, .. }) = Installed::of(&trial.assessment.toolchain)
+    for candidate in &choice.rejected {
+        if candidate.toolkit_rank < chosen.toolkit_rank
+            && candidate.compiler_rank == chosen.compiler_rank
+            && let Some(Installed { name, root, found_by, .. }) =
+                Installed::of(&candidate.assessment.toolchain)
         {
             let message = format!(
                 "passing over {name} in {} ({found_by}): {}",
                 root.display(),
-                why_rejected(query, trial)
+                why_rejected(query, candidate)
             );
             warnings.push(Diagnostic::warning(Code::ToolkitPassedOver, message).with_help(&help));
         }
@@ -81,11 +82,11 @@ impl<'a> Installed<'a> {
     }
 }
 
-fn why_rejected(query: &Query<'_>, trial: &Trial) -> String {
-    if let Some(obstacle) = first_obstacle(query, &trial.assessment) {
+fn why_rejected(query: &Query<'_>, candidate: &Candidate) -> String {
+    if let Some(obstacle) = first_obstacle(query, &candidate.assessment) {
         return obstacle;
     }
-    let lacks = trial.assessment.toolchain.cuda_lacks(query.demand.parts());
+    let lacks = candidate.assessment.toolchain.cuda_lacks(query.demand.parts());
     if lacks.is_empty() {
         return "it lacks a compiler".to_owned();
     }
@@ -95,7 +96,7 @@ fn why_rejected(query: &Query<'_>, trial: &Trial) -> String {
 fn about_clang_release(query: &Query<'_>, major: u16) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let treated_as = clang::nearest(major).major;
-    if treated_as != major {
+    if treated_as != major && !matches!(query.demand.purpose, Purpose::Trial) {
         let message = format!("clang {major} is not a known release, and is treated as clang {treated_as}");
         found.push(Diagnostic::warning(Code::CompilerReleaseUnknown, message));
     }
@@ -110,13 +111,13 @@ fn about_clang_release(query: &Query<'_>, major: u16) -> Vec<Diagnostic> {
 }
 
 /// A warning that the preferred clang is not used. It would be noise where the chosen one fails too.
-fn clang_passed_over(query: &Query<'_>, choice: &Choice, used: &Compiler) -> Option<Diagnostic> {
+fn clang_passed_over(query: &Query<'_>, choice: &Choice, used: &ChosenCompiler) -> Option<Diagnostic> {
     let chosen = &choice.chosen;
     if chosen.assessment.obstacles() > 0 {
         return None;
     }
-    let preferred = choice.rejected.iter().find(|trial| {
-        trial.toolkit_rank == chosen.toolkit_rank && trial.compiler_rank == CompilerRank::Listed(0)
+    let preferred = choice.rejected.iter().find(|candidate| {
+        candidate.toolkit_rank == chosen.toolkit_rank && candidate.compiler_rank == CompilerRank::Listed(0)
     })?;
     let path = preferred.assessment.toolchain.compiler_path().unwrap_or(Path::new("clang"));
     let lacks_runtime =
@@ -136,7 +137,7 @@ fn clang_passed_over(query: &Query<'_>, choice: &Choice, used: &Compiler) -> Opt
     Some(Diagnostic::warning(Code::ToolkitPassedOver, message).with_help(help))
 }
 
-fn about_missing_clang(query: &Query<'_>, used: &Compiler) -> Option<Diagnostic> {
+fn about_missing_clang(query: &Query<'_>, used: &ChosenCompiler) -> Option<Diagnostic> {
     if used.path().is_some() || query.machine.lacks_what_was_named() {
         return None;
     }

@@ -3,7 +3,7 @@
 use super::problem::{Conflict, ListProblem};
 use super::query::Wanted;
 use super::toolchain::Toolchain;
-use crate::gpu::clang::Change;
+use crate::gpu::clang::Milestone;
 use crate::gpu::{Arch, Isa, Suffix, Target};
 
 /// For each target, the first one before it with which it conflicts. `wanted` is in canonical order.
@@ -32,7 +32,7 @@ fn conflict(first: Target, second: Target, toolchain: &Toolchain) -> Option<Conf
         }
         (Arch::Amd(one), Arch::Amd(other)) => {
             let mixes_spirv =
-                toolchain.clang().is_none_or(|clang| clang.has(Change::MixesSpirvWithProcessors));
+                toolchain.clang().is_none_or(|clang| clang.has(Milestone::MixesSpirvWithProcessors));
             if other.isa() == Isa::SpirV && !mixes_spirv {
                 return Some(Conflict::SpirvNotAlone);
             }

@@ -4,24 +4,27 @@ use super::query::Wanted;
 use super::toolchain::Toolchain;
 use crate::base::{Origin, Release};
 use crate::gpu::clang::ClangFacts;
-use crate::gpu::{Arch, Capability, Kinds, Sm, Suffix, Target, TargetId, cuda};
-use crate::request::list::{Item, Step};
+use crate::gpu::{Arch, Capability, Kinds, Sm, Suffix, Target, TargetId, Vendor, cuda};
+use crate::request::list::{Entry, Item};
 
 /// Which architectures may be picked on the user's behalf.
 #[derive(Clone, Copy)]
 pub(super) struct Eligibility<'a> {
     pub release: Option<Release>,
     pub rocm: Option<Release>,
+    /// More releases that must build it.
+    pub range: &'a [Release],
     /// `None` where the compiler takes every name.
     pub clang: Option<&'static ClangFacts>,
     pub required: &'a [Capability],
 }
 
 impl<'a> Eligibility<'a> {
-    pub fn of(toolchain: &Toolchain, required: &'a [Capability]) -> Self {
+    pub fn of(toolchain: &'a Toolchain, required: &'a [Capability]) -> Self {
         Self {
             release: toolchain.cuda_version(),
             rocm: toolchain.rocm_version(),
+            range: &toolchain.range,
             clang: toolchain.clang(),
             required,
         }
@@ -33,17 +36,12 @@ impl<'a> Eligibility<'a> {
 
     /// Whether the toolkit and the compiler both know it.
     pub fn builds(self, arch: Arch) -> bool {
-        if let (Arch::Nvidia(sm), Some(release)) = (arch, self.release)
-            && !sm.is_built_by(release)
-        {
-            return false;
-        }
-        if let (Arch::Amd(id), Some(release)) = (arch, self.rocm)
-            && !id.is_in_rocm(release)
-        {
-            return false;
-        }
-        self.compiler_takes(arch)
+        self.toolkit_builds(arch) && self.compiler_takes(arch)
+    }
+
+    pub fn toolkit_builds(self, arch: Arch) -> bool {
+        let own = if arch.vendor() == Vendor::Nvidia { self.release } else { self.rocm };
+        own.iter().chain(self.range).all(|&release| arch.is_built_by(release))
     }
 
     fn allows(self, arch: Arch) -> bool {
@@ -51,13 +49,13 @@ impl<'a> Eligibility<'a> {
     }
 }
 
-/// Targets for the GPUs among `steps`. A GPU that nothing eligible serves gets its own architecture, which
+/// Targets for the GPUs among `entries`. A GPU that nothing eligible serves gets its own architecture, which
 /// is then refused with the reason.
-pub(super) fn cover(steps: &[&Step], mut eligibility: Eligibility<'_>) -> Vec<Wanted> {
+pub(super) fn cover(entries: &[&Entry], mut eligibility: Eligibility<'_>) -> Vec<Wanted> {
     let mut named: Vec<(Arch, &Origin)> = Vec::new();
-    for step in steps {
-        if let Item::Serving(gpu) = step.item {
-            named.push((gpu, &step.origin));
+    for entry in entries {
+        if let Item::Serving(gpu) = entry.item {
+            named.push((gpu, &entry.origin));
         }
     }
     named.sort_by_key(|(gpu, _)| *gpu);

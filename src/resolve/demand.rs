@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use bitflags::bitflags;
-
 use crate::base::Origin;
 use crate::discover::OpenMpRuntime;
 use crate::request::Request;
@@ -25,8 +23,13 @@ pub(crate) struct Demand {
 pub(crate) enum Purpose {
     /// A list is printed for another tool. No job follows, so missing files do not matter.
     List,
-    /// A command is on its way to its compiler, which is left to judge the names that the catalogue lacks.
-    Wrap,
+    /// A toolchain is about to compile a tiny kernel, which will show what the catalogue could only suspect.
+    Trial,
+    /// A command is on its way to its compiler. That is the only candidate, and only what would make it fail is said.
+    Wrap {
+        /// Whether the command's own architecture flags can make it fail. nvcc reads them whatever it does.
+        uses_its_targets: bool,
+    },
     /// Jobs are printed, so what is not installed may be assumed.
     Plan(Build),
     /// Jobs are about to run, so nothing is assumed and no toolkit is passed over.
@@ -69,16 +72,14 @@ pub(crate) struct Build {
     pub device_library_folders: Vec<PathBuf>,
 }
 
-bitflags! {
-    /// The parts of a toolkit that the jobs use.
-    #[derive(Clone, Copy, Debug)]
-    pub(crate) struct Parts: u8 {
-        const HEADERS = 1;
-        const DEVICE_LIBRARIES = 1 << 1;
-        /// ptxas and fatbinary, or lld and the bundler.
-        const ASSEMBLER = 1 << 2;
-        const RUNTIME = 1 << 3;
-    }
+/// The parts of a toolkit that the jobs use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Parts {
+    pub headers: bool,
+    pub device_libraries: bool,
+    /// ptxas and fatbinary, or lld and the bundler.
+    pub assembler: bool,
+    pub runtime: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,16 +123,22 @@ impl Demand {
     /// `None` where no jobs are made.
     pub(super) fn build(&self) -> Option<&Build> {
         match &self.purpose {
-            Purpose::List | Purpose::Wrap => None,
+            Purpose::List | Purpose::Trial | Purpose::Wrap { .. } => None,
             Purpose::Plan(build) | Purpose::Run(build) => Some(build),
         }
     }
 
-    /// Whether the device libraries are the ROCm's own. With others, a target builds even if that ROCm lacks it.
+    /// Whether the device libraries are the ROCm's own. With others, a target builds even if that ROCm lacks it. A
+    /// wrapped compiler is the judge of its own.
     pub(super) fn rests_on_rocm(&self) -> bool {
-        self.build().is_none_or(|build| {
-            build.parts.contains(Parts::DEVICE_LIBRARIES) && build.device_library_folders.is_empty()
-        })
+        !self.is_wrap()
+            && self
+                .build()
+                .is_none_or(|build| build.parts.device_libraries && build.device_library_folders.is_empty())
+    }
+
+    pub(super) fn is_wrap(&self) -> bool {
+        matches!(self.purpose, Purpose::Wrap { .. })
     }
 
     pub(super) fn will_run(&self) -> bool {
@@ -139,7 +146,7 @@ impl Demand {
     }
 
     pub(super) fn parts(&self) -> Parts {
-        self.build().map_or(Parts::empty(), |build| build.parts)
+        self.build().map_or(Parts::default(), |build| build.parts)
     }
 
     pub(super) fn device_code(&self) -> DeviceCode {
@@ -164,15 +171,14 @@ impl Build {
     pub fn new(request: &Request<'_>, device_code: DeviceCode) -> Self {
         let compiles_for_device = request.has_device_source() && request.side != Side::Host;
         let stops_at_ptx = request.side == Side::Device && request.stop == Stop::Assembly;
-        let mut parts = Parts::empty();
-        parts.set(Parts::HEADERS, request.reads_gpu_headers());
-        parts
-            .set(Parts::DEVICE_LIBRARIES, compiles_for_device && !request.flags.is_off(Switch::GpuLibraries));
-        parts.set(Parts::ASSEMBLER, request.generates_device_code() && !stops_at_ptx);
-        parts.set(
-            Parts::RUNTIME,
-            request.stop == Stop::Link && !request.is_openmp && !request.flags.has(Flag::PartialLink),
-        );
+        let parts = Parts {
+            headers: request.reads_gpu_headers(),
+            device_libraries: compiles_for_device && !request.flags.is_off(Switch::GpuLibraries),
+            assembler: request.generates_device_code() && !stops_at_ptx,
+            runtime: request.stop == Stop::Link
+                && !request.is_openmp
+                && !request.flags.has(Flag::PartialLink),
+        };
         let folders = request.flags.all(Flag::DeviceLibPath).map(|arg| PathBuf::from(&arg.value));
         Self { parts, device_code, device_library_folders: folders.collect() }
     }

@@ -1,4 +1,4 @@
-//! Works through a list's steps, and gives `all` and its kin their meaning for one toolchain.
+//! Works through a list's entries, and gives `all` and its kin their meaning for one toolchain.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use super::problem::ListProblem;
 use super::query::Wanted;
 use crate::base::{Origin, Release};
 use crate::gpu::{Arch, Kinds, Sm, Suffix, Target, TargetId, Vendor, clang, cuda};
-use crate::request::list::{Action, ArchList, Item, Step};
+use crate::request::list::{Action, ArchList, Entry, Item};
 
 /// Who decides which targets keep their PTX.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,8 +40,13 @@ pub(super) struct Expansion {
 
 /// Whether anything of `vendor` is left once the `--no-` flags have had their say.
 pub(crate) fn has_targets(list: &ArchList, vendor: Vendor) -> bool {
-    let anything =
-        Eligibility { release: Some(cuda::newest().release), rocm: None, clang: None, required: &[] };
+    let anything = Eligibility {
+        release: Some(cuda::newest().release),
+        rocm: None,
+        range: &[],
+        clang: None,
+        required: &[],
+    };
     list.names(vendor) && !select(list, vendor, anything).wanted.is_empty()
 }
 
@@ -101,63 +106,65 @@ impl Selection {
 
 /// Adds and removes targets from left to right.
 fn select(list: &ArchList, vendor: Vendor, eligibility: Eligibility<'_>) -> Expansion {
-    let steps = steps_that_select(list, vendor);
+    let entries = steps_that_select(list, vendor);
     let mut problems = Vec::new();
     let mut selection = Selection::default();
-    for wanted in cover(&steps, eligibility) {
+    for wanted in cover(&entries, eligibility) {
         selection.add(wanted);
     }
-    for step in &steps {
-        for target in targets_of(step, eligibility, &mut problems) {
-            match (step.action, step.item) {
+    for entry in &entries {
+        for target in targets_of(entry, eligibility, &mut problems) {
+            match (entry.action, entry.item) {
                 (Action::Add, _) => {
-                    selection.add(Wanted { target, origin: step.origin.clone(), replaceable: false })
+                    selection.add(Wanted { target, origin: entry.origin.clone(), replaceable: false })
                 }
                 (_, Item::Arch(arch)) => selection.remove_arch(arch),
                 _ => selection.remove_kinds(target),
             }
         }
     }
-    let says_nothing_of_ptx = steps.iter().all(|step| matches!(step.item, Item::Arch(_) | Item::Serving(_)));
+    let says_nothing_of_ptx =
+        entries.iter().all(|entry| matches!(entry.item, Item::Arch(_) | Item::Serving(_)));
     let ptx_choice = if says_nothing_of_ptx { PtxChoice::DefaultRule } else { PtxChoice::Explicit };
     Expansion { wanted: selection.into_wanted(), ptx_choice, problems }
 }
 
 /// The additions and removals of one vendor, after the last `--no-offload-arch=all`.
-fn steps_that_select(list: &ArchList, vendor: Vendor) -> Vec<&Step> {
-    let mut steps = Vec::new();
-    for step in list.steps.iter().filter(|step| matches!(step.action, Action::Add | Action::Remove)) {
-        if step.action == Action::Remove && step.item == Item::All {
-            steps.clear();
-        } else if step.item.vendor() == Some(vendor) {
-            steps.push(step);
+fn steps_that_select(list: &ArchList, vendor: Vendor) -> Vec<&Entry> {
+    let mut entries = Vec::new();
+    for entry in list.entries.iter().filter(|entry| matches!(entry.action, Action::Add | Action::Remove)) {
+        if entry.action == Action::Remove && entry.item == Item::All {
+            entries.clear();
+        } else if entry.item.vendor() == Some(vendor) {
+            entries.push(entry);
         }
     }
-    steps
+    entries
 }
 
-fn targets_of(step: &Step, eligibility: Eligibility<'_>, problems: &mut Vec<ListProblem>) -> Vec<Target> {
-    match step.item {
-        Item::All | Item::AllMajor => all_targets(step, eligibility, problems),
+fn targets_of(entry: &Entry, eligibility: Eligibility<'_>, problems: &mut Vec<ListProblem>) -> Vec<Target> {
+    match entry.item {
+        Item::All | Item::AllMajor => all_targets(entry, eligibility, problems),
         other => other.target().into_iter().collect(),
     }
 }
 
 /// As nvcc has it: machine code for each architecture or each major, and PTX for the start of the last major.
-fn all_targets(step: &Step, eligibility: Eligibility<'_>, problems: &mut Vec<ListProblem>) -> Vec<Target> {
-    let Some(release) = eligibility.release else {
-        problems.push(ListProblem::AllWithoutRelease(step.origin.clone()));
+fn all_targets(entry: &Entry, eligibility: Eligibility<'_>, problems: &mut Vec<ListProblem>) -> Vec<Target> {
+    if eligibility.release.is_none() {
+        problems.push(ListProblem::AllWithoutRelease(entry.origin.clone()));
         return Vec::new();
-    };
-    let mut archs: Vec<Sm> =
-        Sm::all().filter(|sm| sm.suffix() == Suffix::Plain && sm.is_built_by(release)).collect();
-    if step.item == Item::AllMajor {
+    }
+    let mut archs: Vec<Sm> = Sm::all()
+        .filter(|&sm| sm.suffix() == Suffix::Plain && eligibility.toolkit_builds(Arch::Nvidia(sm)))
+        .collect();
+    if entry.item == Item::AllMajor {
         archs.dedup_by_key(|sm| sm.major());
     }
     let (kept, lacking): (Vec<Sm>, Vec<Sm>) =
         archs.into_iter().partition(|&sm| eligibility.compiler_takes(Arch::Nvidia(sm)));
     if !lacking.is_empty() {
-        problems.push(ListProblem::AllLeavesOut(step.origin.clone(), lacking));
+        problems.push(ListProblem::AllLeavesOut(entry.origin.clone(), lacking));
     }
     let Some(last_major) = kept.last().map(|sm| sm.major()) else { return Vec::new() };
     let with_ptx = kept.iter().copied().find(|sm| sm.major() == last_major);
@@ -167,20 +174,20 @@ fn all_targets(step: &Step, eligibility: Eligibility<'_>, problems: &mut Vec<Lis
 
 /// `--[no-]cuda-include-ptx` acts on the finished list, wherever it stands. The last that matches wins.
 fn apply_ptx_flags(list: &ArchList, expansion: &mut Expansion) {
-    for step in &list.steps {
-        let keeps_ptx = match step.action {
+    for entry in &list.entries {
+        let keeps_ptx = match entry.action {
             Action::IncludePtx => true,
             Action::ExcludePtx => false,
             Action::Add | Action::Remove => continue,
         };
         expansion.ptx_choice = PtxChoice::Explicit;
         let mut matched = false;
-        for wanted in expansion.wanted.iter_mut().filter(|wanted| ptx_flag_names(step.item, wanted.target)) {
+        for wanted in expansion.wanted.iter_mut().filter(|wanted| ptx_flag_names(entry.item, wanted.target)) {
             wanted.target.kinds.ptx = keeps_ptx;
             matched = true;
         }
         if keeps_ptx && !matched {
-            expansion.problems.push(ListProblem::PtxForNoTarget(step.origin.clone()));
+            expansion.problems.push(ListProblem::PtxForNoTarget(entry.origin.clone()));
         }
     }
     let emptied = expansion.wanted.extract_if(.., |wanted| wanted.target.kinds == Kinds::NONE);

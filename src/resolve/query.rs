@@ -1,9 +1,9 @@
 //! The question that is put to the resolver, and a target on its way through it.
 
-use super::demand::Demand;
-use crate::base::Origin;
+use super::demand::{Demand, Purpose};
+use crate::base::{Origin, Release};
 use crate::discover::Machine;
-use crate::gpu::{Arch, Target};
+use crate::gpu::{Arch, Target, Vendor, known_releases};
 use crate::request::Options;
 use crate::request::list::ArchList;
 
@@ -17,6 +17,16 @@ pub(crate) struct Query<'a> {
 }
 
 impl Query<'_> {
+    /// The known releases of the range that a list must build with. A plan takes one toolkit of the range instead.
+    pub(super) fn range_of(&self, vendor: Vendor) -> Vec<Release> {
+        match (self.options.releases_of(vendor), &self.demand.purpose) {
+            (Some(releases), Purpose::List) if releases.single().is_none() => {
+                known_releases(vendor).into_iter().filter(|&release| releases.contains(release)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn has_all_required(&self, arch: Arch) -> bool {
         self.options.require.iter().all(|&capability| arch.has(capability))
     }

@@ -1,12 +1,12 @@
-//! Which CUDA releases exist, and which of them build a list.
+//! Which releases exist, and which of them build a list.
 
 use std::fmt;
 
 use super::problem::ListProblem;
 use super::query::Wanted;
 use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Origin, Release};
-use crate::gpu::{Sm, Suffix, cuda};
+use crate::base::{Code, Diagnostic, Origin, Release, Releases};
+use crate::gpu::{Sm, Suffix, Vendor, cuda, known_releases};
 
 /// Consecutive CUDA releases. It prints as `CUDA 11.8 to 12.9`.
 #[derive(Clone, Copy)]
@@ -65,30 +65,45 @@ pub(super) fn could_exist(release: Release) -> bool {
 }
 
 /// Warns of a release that is newer than any known.
-pub(super) fn check_installed_release(release: Release) -> Option<Diagnostic> {
-    let newest = cuda::newest().release;
-    if release <= newest {
-        return None;
-    }
-    let message =
-        format!("CUDA {release} is newer than any known release, and is taken to build what {newest} builds");
-    Some(Diagnostic::warning(Code::CudaReleaseUnknown, message))
+pub(super) fn check_installed_release(vendor: Vendor, release: Release) -> Option<Diagnostic> {
+    let newest = known_releases(vendor).pop().filter(|&newest| release > newest)?;
+    let assumption = match vendor {
+        Vendor::Nvidia => format!("build what {newest} builds"),
+        Vendor::Amd => "have every target that was not removed".to_owned(),
+    };
+    let message = format!(
+        "{} {release} is newer than any known release, and is taken to {assumption}",
+        vendor.toolkit()
+    );
+    Some(Diagnostic::warning(code_of_unknown_release(vendor), message))
 }
 
-/// Does the same for the release of `--cuda-version`, and refuses one that never existed.
-pub(crate) fn check_assumed_release(release: Release) -> Option<Diagnostic> {
-    let origin = Origin::assignment("--cuda-version", release);
-    if could_exist(release) {
-        return check_installed_release(release).map(|warning| warning.at(&origin));
+/// Does the same for `--cuda-version` or `--rocm-version`. It refuses a release that never existed, and a range that
+/// holds no known one.
+pub(crate) fn check_releases(vendor: Vendor, wanted: &Releases) -> Option<Diagnostic> {
+    let (known, name) = (known_releases(vendor), vendor.toolkit());
+    if known.iter().any(|&release| wanted.contains(release)) {
+        return None;
     }
-    let known = || cuda::RELEASES.iter().map(|facts| facts.release);
-    let before = known().rfind(|&other| other < release);
-    let after = known().find(|&other| other > release);
-    let cause = if before.is_some() { "never existed" } else { "is older than any known release" };
-    let help = format!("use {}", series(before.into_iter().chain(after), "or"));
-    Some(
-        Diagnostic::error(Code::CudaReleaseUnknown, format!("CUDA {release} {cause}"))
-            .with_help(help)
-            .at(&origin),
-    )
+    let error = |message: String| Diagnostic::error(code_of_unknown_release(vendor), message);
+    let found = match wanted.single() {
+        Some(release) => check_installed_release(vendor, release).unwrap_or_else(|| {
+            let before = known.iter().rfind(|&&other| other < release);
+            let after = known.iter().find(|&&other| other > release);
+            let cause = match (vendor, before) {
+                (Vendor::Amd, _) => "is not a known release",
+                (_, Some(_)) => "never existed",
+                (_, None) => "is older than any known release",
+            };
+            error(format!("{name} {release} {cause}"))
+                .with_help(format!("use {}", series(before.into_iter().chain(after), "or")))
+        }),
+        None => error(format!("no known {name} release is {wanted}"))
+            .with_help("`offload-driver archs --chart` shows the known ones"),
+    };
+    Some(found.at(&Origin::assignment(vendor.version_option(), wanted)))
+}
+
+fn code_of_unknown_release(vendor: Vendor) -> Code {
+    if vendor == Vendor::Nvidia { Code::CudaReleaseUnknown } else { Code::RocmReleaseUnknown }
 }

@@ -9,11 +9,11 @@ use super::toolchain::Toolchain;
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Release};
 use crate::discover::{HostCompiler, HostKind, MixedParts};
-use crate::gpu::clang::{self, Change};
+use crate::gpu::clang::{self, Milestone};
 use crate::gpu::{Sm, Target, TargetId, cuda};
 
 /// An error with what would work instead, or under `--skip-unsupported` a warning.
-pub(crate) fn report_refusal(query: &Query<'_>, assessment: &Assessment, refusal: &Refusal) -> Diagnostic {
+pub(super) fn report_refusal(query: &Query<'_>, assessment: &Assessment, refusal: &Refusal) -> Diagnostic {
     let error = describe_refusal(&assessment.toolchain, refusal)
         .with_helps(advise(query, assessment, refusal))
         .at(&refusal.wanted.origin);
@@ -44,13 +44,15 @@ fn describe_refusal(toolchain: &Toolchain, refusal: &Refusal) -> Diagnostic {
         TargetProblem::UnknownName(sm) => unknown_name(*sm, &refusal.wanted),
         TargetProblem::CudaTooOld { sm, release, first } => {
             let alias = renaming_remark(*sm, *release).unwrap_or_default();
-            let message = format!("CUDA {release} cannot build {sm}: it needs {first} or newer{alias}");
+            let releases = failing(toolchain, *release, |other| other < *first);
+            let message = format!("CUDA {releases} cannot build {sm}: it needs {first} or newer{alias}");
             Diagnostic::error(Code::CudaTooOld, message)
         }
         TargetProblem::CudaTooNew { sm, release, last } => {
             let remark =
                 renaming_remark(*sm, *release).or_else(|| oldest_remark(*release)).unwrap_or_default();
-            let message = format!("CUDA {release} cannot build {sm}: its last release is {last}{remark}");
+            let releases = failing(toolchain, *release, |other| other > *last);
+            let message = format!("CUDA {releases} cannot build {sm}: its last release is {last}{remark}");
             Diagnostic::error(Code::CudaTooNew, message)
         }
         TargetProblem::NotInRocm(id) => describe_missing_target(toolchain, *id),
@@ -75,6 +77,14 @@ fn describe_refusal(toolchain: &Toolchain, refusal: &Refusal) -> Diagnostic {
     }
 }
 
+/// The releases of a range that fail, or else the one `release`.
+fn failing(toolchain: &Toolchain, release: Release, fails: impl Fn(Release) -> bool) -> String {
+    if toolchain.range.is_empty() {
+        return release.to_string();
+    }
+    series(toolchain.range.iter().filter(|&&other| fails(other)), "and")
+}
+
 fn renaming_remark(sm: Sm, release: Release) -> Option<String> {
     let other = sm.other_name().filter(|other| other.is_built_by(release))?;
     Some(format!("; it calls the same chip {other}"))
@@ -95,7 +105,7 @@ fn unknown_name(sm: Sm, wanted: &Wanted) -> Diagnostic {
     }
 }
 
-pub(crate) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
+pub(super) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
     match problem {
         ListProblem::AllWithoutRelease(origin) => {
             let message =
@@ -161,7 +171,7 @@ fn describe_conflict(first: Target, second: Target, conflict: Conflict) -> Diagn
             format!("keep {family}; {} may stay, as PTX", plain.virtual_name()),
         ),
         Conflict::SpirvNotAlone => {
-            let able = clang::first_with(Change::MixesSpirvWithProcessors).major;
+            let able = clang::first_with(Milestone::MixesSpirvWithProcessors).major;
             (format!("clang {} builds SPIR-V only by itself", able - 1), format!("use clang {able} or newer"))
         }
         Conflict::FeatureInSomeIds { processor, feature } => (
@@ -173,7 +183,7 @@ fn describe_conflict(first: Target, second: Target, conflict: Conflict) -> Diagn
     Diagnostic::error(Code::ArchConflict, message).with_help(help)
 }
 
-pub(crate) fn report_toolchain_problem(query: &Query<'_>, assessment: &Assessment) -> Option<Diagnostic> {
+pub(super) fn report_toolchain_problem(query: &Query<'_>, assessment: &Assessment) -> Option<Diagnostic> {
     let toolchain = &assessment.toolchain;
     let compiler = toolchain.compiler.as_ref()?;
     let unsupported = |message: String| Diagnostic::error(Code::CompilerUnsupported, message);

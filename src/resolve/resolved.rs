@@ -1,6 +1,6 @@
 //! The resolver's result.
 
-use super::toolchain::Toolchain;
+use super::toolchain::{ChosenCompiler, Toolchain};
 use crate::gpu::{Target, Vendor};
 use crate::request::BinaryForm;
 
@@ -18,6 +18,11 @@ impl Resolved {
 
     pub fn of(&self, vendor: Vendor) -> Option<&Toolchain> {
         self.toolchains.iter().find(|toolchain| toolchain.vendor == vendor)
+    }
+
+    pub fn installed_nvcc(&self) -> Option<&Toolchain> {
+        self.of(Vendor::Nvidia)
+            .filter(|toolchain| matches!(toolchain.compiler, Some(ChosenCompiler::Nvcc(_))))
     }
 
     pub fn has_both_vendors(&self) -> bool {

@@ -4,12 +4,19 @@ use super::assess::Assessment;
 use super::query::Query;
 use super::toolchain::Toolchain;
 use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Origin, Release};
+use crate::base::{Code, Diagnostic, Release};
 use crate::gpu::{TargetId, rocm};
 
 pub(super) fn describe_missing_target(toolchain: &Toolchain, id: TargetId) -> Diagnostic {
-    let name = toolchain.rocm_version().map_or("this ROCm".to_owned(), |release| format!("ROCm {release}"));
-    let (code, cause) = match (toolchain.rocm_version(), id.rocm_window()) {
+    let mut lacking: Vec<Release> =
+        toolchain.range.iter().copied().filter(|&release| !id.is_in_rocm(release)).collect();
+    if lacking.is_empty() {
+        lacking.extend(toolchain.rocm_version());
+    }
+    let name =
+        if lacking.is_empty() { "this ROCm".to_owned() } else { format!("ROCm {}", series(&lacking, "and")) };
+    let verb = if lacking.len() > 1 { "lack" } else { "lacks" };
+    let (code, cause) = match (lacking.first().copied(), id.rocm_window()) {
         (Some(release), Some(window)) if release < window.first => {
             (Code::RocmTooOld, format!("it needs {} or newer", window.first))
         }
@@ -19,7 +26,7 @@ pub(super) fn describe_missing_target(toolchain: &Toolchain, id: TargetId) -> Di
         (_, None) => (Code::RocmTooOld, format!("no release up to {} has it", rocm::newest())),
         _ => (Code::RocmTooOld, "neither its compiler nor its device libraries have it".to_owned()),
     };
-    Diagnostic::error(code, format!("{name} lacks {id}: {cause}"))
+    Diagnostic::error(code, format!("{name} {verb} {id}: {cause}"))
 }
 
 /// What is installed comes before what would have to be.
@@ -72,7 +79,7 @@ pub(super) fn unloadable_code(query: &Query<'_>, toolchain: &Toolchain) -> Vec<D
         .installed_clang()
         .is_some_and(|clang| clang.is_amds_build(query.machine.system) || clang.is_hipcc());
     let by_default =
-        toolchain.clang().filter(|_| !is_own_clang).map(|clang| clang.default_code_object_version);
+        if is_own_clang { None } else { toolchain.clang().map(|clang| clang.default_code_object_version) };
     let Some(version) = named.map(|version| version.number).or(by_default) else { return Vec::new() };
     let Some(first) = rocm::first_with_code_object_version(version).filter(|first| release < *first) else {
         return Vec::new();
@@ -89,22 +96,4 @@ pub(super) fn unloadable_code(query: &Query<'_>, toolchain: &Toolchain) -> Vec<D
         Some(version) => warning.promoted().at(&version.origin),
         None => warning,
     }]
-}
-
-/// Refuses a `--rocm-version` that never existed, and warns of one that is newer than any known.
-pub(crate) fn check_rocm_version(release: Release) -> Option<Diagnostic> {
-    let origin = Origin::assignment("--rocm-version", release);
-    if rocm::RELEASES.contains(&release) {
-        return None;
-    }
-    if release > rocm::newest() {
-        let message = format!(
-            "ROCm {release} is newer than any known release, and is taken to have every target that was not removed"
-        );
-        return Some(Diagnostic::warning(Code::RocmReleaseUnknown, message).at(&origin));
-    }
-    let before = rocm::RELEASES.iter().rfind(|&&other| other < release);
-    let after = rocm::RELEASES.iter().find(|&&other| other > release);
-    let error = Diagnostic::error(Code::RocmReleaseUnknown, format!("ROCm {release} is not a known release"));
-    Some(error.with_help(format!("use {}", series(before.into_iter().chain(after), "or"))).at(&origin))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::demand::{Demand, Parts};
 use crate::base::{Release, System};
 use crate::discover::{CudaPart, CudaTool, CudaToolkit, InstalledClang, Lack, Ptxas, Rocm};
-use crate::gpu::clang::{self, Change, ClangFacts};
+use crate::gpu::clang::{self, ClangFacts, Milestone};
 use crate::gpu::{Sm, Target, TargetId, Vendor, cuda};
 use crate::request::args::Route;
 
@@ -17,14 +17,14 @@ pub(crate) enum Cuda {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Compiler {
+pub(crate) enum ChosenCompiler {
     Clang(InstalledClang),
     AssumedClang(u16),
     Nvcc(PathBuf),
     AssumedNvcc,
 }
 
-impl Compiler {
+impl ChosenCompiler {
     pub fn clang_major(&self) -> Option<u16> {
         match self {
             Self::Clang(clang) => Some(clang.major),
@@ -42,7 +42,7 @@ impl Compiler {
     }
 }
 
-impl fmt::Display for Compiler {
+impl fmt::Display for ChosenCompiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.clang_major() {
             Some(major) => write!(f, "clang {major}"),
@@ -56,13 +56,15 @@ impl fmt::Display for Compiler {
 pub struct Toolchain {
     pub(crate) vendor: Vendor,
     /// `None` where a list is checked against no compiler.
-    pub(crate) compiler: Option<Compiler>,
+    pub(crate) compiler: Option<ChosenCompiler>,
     pub(crate) cuda: Option<Cuda>,
     /// The ptxas of `--ptxas-path`, which takes the place of the toolkit's.
     pub(crate) ptxas: Option<Ptxas>,
     pub(crate) rocm: Option<Rocm>,
     /// The release of `--rocm-version`, where it is not installed.
     pub(crate) assumed_rocm: Option<Release>,
+    /// The known releases of a range, oldest first, if each of them must build the list.
+    pub(crate) range: Vec<Release>,
     /// In canonical order.
     pub(crate) targets: Vec<Target>,
     /// The device code is linked before it runs, and no PTX survives that.
@@ -84,7 +86,7 @@ impl Toolchain {
 
     /// Whether the compiler is nvcc.
     pub fn is_nvcc(&self) -> bool {
-        matches!(self.compiler, Some(Compiler::Nvcc(_) | Compiler::AssumedNvcc))
+        matches!(self.compiler, Some(ChosenCompiler::Nvcc(_) | ChosenCompiler::AssumedNvcc))
     }
 
     /// clang's major release, found or assumed, if the compiler is clang.
@@ -123,7 +125,7 @@ impl Toolchain {
 
 impl Toolchain {
     /// A toolchain with no toolkit and no targets yet.
-    pub(crate) fn new(vendor: Vendor, compiler: Option<Compiler>) -> Self {
+    pub(crate) fn new(vendor: Vendor, compiler: Option<ChosenCompiler>) -> Self {
         Self {
             vendor,
             compiler,
@@ -131,6 +133,7 @@ impl Toolchain {
             ptxas: None,
             rocm: None,
             assumed_rocm: None,
+            range: Vec::new(),
             targets: Vec::new(),
             device_link: false,
             inherited_ptx: None,
@@ -167,14 +170,14 @@ impl Toolchain {
         Some(clang::nearest(self.clang_version()?))
     }
 
-    /// Whether the compiler is a clang that has this change.
-    pub(crate) fn clang_has(&self, change: Change) -> bool {
-        self.clang().is_some_and(|clang| clang.has(change))
+    /// Whether the compiler is a clang that has this milestone.
+    pub(crate) fn clang_has(&self, milestone: Milestone) -> bool {
+        self.clang().is_some_and(|clang| clang.has(milestone))
     }
 
     pub(crate) fn installed_clang(&self) -> Option<&InstalledClang> {
         match &self.compiler {
-            Some(Compiler::Clang(clang)) => Some(clang),
+            Some(ChosenCompiler::Clang(clang)) => Some(clang),
             _ => None,
         }
     }
@@ -222,12 +225,12 @@ impl Toolchain {
         let Some(toolkit) = self.toolkit() else { return Vec::new() };
         let is_needed = |part: &CudaPart| match part {
             CudaPart::Tool(CudaTool::Nvcc) => self.is_nvcc(),
-            CudaPart::Tool(CudaTool::Ptxas) => parts.contains(Parts::ASSEMBLER) && self.ptxas.is_none(),
-            CudaPart::Tool(CudaTool::Fatbinary) => parts.contains(Parts::ASSEMBLER),
-            CudaPart::Headers => parts.contains(Parts::HEADERS),
-            CudaPart::CurandHeader => parts.contains(Parts::HEADERS) && !self.is_nvcc(),
-            CudaPart::Libdevice => parts.contains(Parts::DEVICE_LIBRARIES),
-            CudaPart::Runtime => parts.contains(Parts::RUNTIME),
+            CudaPart::Tool(CudaTool::Ptxas) => parts.assembler && self.ptxas.is_none(),
+            CudaPart::Tool(CudaTool::Fatbinary) => parts.assembler,
+            CudaPart::Headers => parts.headers,
+            CudaPart::CurandHeader => parts.headers && !self.is_nvcc(),
+            CudaPart::Libdevice => parts.device_libraries,
+            CudaPart::Runtime => parts.runtime,
         };
         toolkit.lacks(&CudaPart::ALL.into_iter().filter(is_needed).collect::<Vec<_>>())
     }

@@ -12,6 +12,7 @@ pub(crate) enum Failure {
     Unwritable { path: PathBuf, error: io::Error },
     JobFailed { job: Box<Job>, status: u8 },
     Signal(i32),
+    UnknownStep,
 }
 
 impl Failure {
@@ -21,6 +22,7 @@ impl Failure {
             Self::NotStarted { error, .. } if error.kind() == io::ErrorKind::NotFound => 127,
             Self::NotStarted { .. } => 126,
             Self::Unreadable { .. } | Self::Unwritable { .. } => 1,
+            Self::UnknownStep => Code::Usage.exit_status(),
             Self::JobFailed { status, .. } => *status,
             Self::Signal(number) => status_of_signal(*number),
         }
@@ -48,6 +50,8 @@ impl Failure {
                 Diagnostic::error(Code::JobFailed, format!("{} failed with status {status}", describe(job)))
                     .with_help(format!("the command was: {command}"))
             }
+            Self::UnknownStep => Diagnostic::error(Code::Usage, "this is no step of a plan")
+                .with_help("if a later release wrote the plan, write it again with this one"),
             Self::Signal(number) => {
                 Diagnostic::error(Code::JobFailed, format!("the build was ended by signal {number}"))
             }

@@ -1,4 +1,4 @@
-//! Does the steps of `plan/own_step.rs`.
+//! Does the steps of `plan/files/own_step.rs`.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -8,11 +8,12 @@ use std::{fs, io};
 use super::dependency_rule::write_rule;
 use super::failure::Failure;
 use super::process::running::exit_code;
+use crate::base::Environment;
 use crate::plan::OwnStep;
 
-/// Gives the exit status. A program that fails has said why.
-pub(crate) fn perform(step: &OwnStep) -> Result<u8, Failure> {
-    match step {
+/// `words` follow the program's name. Gives the exit status. A program that fails has said why.
+pub(crate) fn perform(words: &[OsString], environment: &Environment) -> Result<u8, Failure> {
+    match &OwnStep::parse(words).ok_or(Failure::UnknownStep)? {
         OwnStep::Dependencies(rule) => write_rule(rule).map(|()| 0),
         OwnStep::CheckModuleId { guessed, real, stamp, cicc } => {
             let status = redo_unless_same(guessed, real, cicc)?;
@@ -27,20 +28,24 @@ pub(crate) fn perform(step: &OwnStep) -> Result<u8, Failure> {
             }
             _ => execute(command),
         },
-        OwnStep::Join { output, parts } => join(output, parts),
-        OwnStep::Append { output, parts } => join(output, std::iter::once(output).chain(parts)),
+        OwnStep::Join { output, parts } => join(environment, output, parts),
+        OwnStep::Append { output, parts } => join(environment, output, std::iter::once(output).chain(parts)),
         OwnStep::Write { output, lines } => {
-            write(output, lines.join(OsStr::new("\n")).as_encoded_bytes()).map(|()| 0)
+            write(&environment.reach(output), lines.join(OsStr::new("\n")).as_encoded_bytes()).map(|()| 0)
         }
     }
 }
 
-fn join<'a>(output: &Path, parts: impl IntoIterator<Item = &'a PathBuf>) -> Result<u8, Failure> {
+fn join<'a>(
+    environment: &Environment,
+    output: &Path,
+    parts: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<u8, Failure> {
     let mut text = Vec::new();
-    for part in parts.into_iter().filter(|part| part.exists()) {
-        text.extend(fs::read(part).map_err(|error| Failure::Unreadable { path: part.clone(), error })?);
+    for part in parts.into_iter().map(|part| environment.reach(part)).filter(|part| part.exists()) {
+        text.extend(fs::read(&part).map_err(|error| Failure::Unreadable { path: part.into_owned(), error })?);
     }
-    write(output, &text).map(|()| 0)
+    write(&environment.reach(output), &text).map(|()| 0)
 }
 
 /// At all times the file `guessed` is empty, missing, or has the id that is in cicc's files. An incremental build

@@ -6,7 +6,9 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use super::failure::Failure;
-use super::process::running::{Ended, Running, remove_written_files};
+use super::own_steps::perform;
+use super::process::earlier_files::EarlierFiles;
+use super::process::running::{Ended, Running};
 use super::process::supervisor::Supervisor;
 use super::schedule::order::Schedule;
 use super::schedule::slots::Slots;
@@ -19,6 +21,17 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(if cfg!(unix) { 50 } else 
 const TIME_TO_SETTLE: Duration = Duration::from_millis(if cfg!(unix) { 4 } else { 1 });
 
 pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) -> Result<(), Failure> {
+    // A folder that is there already is not ours to remove.
+    let scratch_folders = plan.scratch_folders.iter().map(|folder| plan.environment.reach(folder));
+    let own_folders: Vec<_> = scratch_folders.filter(|folder| !folder.exists()).collect();
+    let outcome = run_jobs(plan, slots, supervisor);
+    for folder in own_folders {
+        let _ = fs::remove_dir_all(folder);
+    }
+    outcome
+}
+
+fn run_jobs(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) -> Result<(), Failure> {
     for folder in plan.folders() {
         fs::create_dir_all(plan.environment.reach(folder)).map_err(|error| unwritable(folder, error))?;
     }
@@ -32,6 +45,7 @@ pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) ->
         unreported: BTreeMap::new(),
         reported: HashSet::new(),
         made: HashSet::new(),
+        started: BTreeMap::new(),
     };
     let outcome = runner.run_all();
     if outcome.is_err() {
@@ -47,7 +61,7 @@ struct Runner<'a> {
     slots: Slots,
     supervisor: &'a mut dyn Supervisor,
     schedule: Schedule,
-    /// Dropping a job that still runs ends it, and removes what it wrote.
+    /// Dropping a job that still runs ends it.
     running: BTreeMap<usize, Running<'a>>,
     /// The jobs that have ended, while their messages wait for those of an earlier job.
     unreported: BTreeMap<usize, Ended>,
@@ -55,6 +69,7 @@ struct Runner<'a> {
     reported: HashSet<usize>,
     /// The outputs of the jobs that have succeeded.
     made: HashSet<&'a Path>,
+    started: BTreeMap<usize, EarlierFiles>,
 }
 
 impl<'a> Runner<'a> {
@@ -100,10 +115,18 @@ impl<'a> Runner<'a> {
             }
             self.schedule.start(index);
             self.supervisor.job_started(job);
-            if is_answered {
-                // There is nothing left to guess. The guess of an earlier build must not pass for this one's.
-                remove_written_files(job, &self.plan.environment);
-                self.record(index, Ended::superseded());
+            if job.head_start.is_some() {
+                // The guess of an earlier build must not pass for this one's.
+                job.outputs()
+                    .iter()
+                    .for_each(|path| drop(fs::remove_file(self.plan.environment.reach(path))));
+            }
+            self.started.insert(index, EarlierFiles::of(job, &self.plan.environment));
+            if job.is_file_step {
+                perform(&job.argv()[1..], &self.plan.environment)?;
+            }
+            if is_answered || job.is_file_step {
+                self.record(index, Ended::in_silence());
             } else {
                 self.running.insert(index, Running::start(job, &self.plan.environment, self.supervisor)?);
             }
@@ -131,9 +154,9 @@ impl<'a> Runner<'a> {
             self.running.keys().chain(self.unreported.keys()).filter(has_guessed_wrong).copied().collect();
         for index in wrong {
             if self.running.remove(&index).is_some() {
-                self.record(index, Ended::superseded());
+                self.record(index, Ended::in_silence());
             } else if let Some(ended) = self.unreported.get_mut(&index).filter(|ended| ended.status == 0) {
-                *ended = Ended::superseded();
+                *ended = Ended::in_silence();
             }
         }
     }
@@ -166,7 +189,7 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// An output from an earlier build would pass for this one's, and so would an object whose depfile is incomplete.
+    /// A half-written output would pass for a finished one, and so would an object whose depfile is incomplete.
     fn remove_what_is_unfinished(&mut self) {
         self.running.clear();
         let mut unjoined: HashSet<&Path> = HashSet::new();
@@ -175,8 +198,10 @@ impl<'a> Runner<'a> {
             if is_unfinished {
                 unjoined.extend(job.inputs().iter().map(PathBuf::as_path));
             }
-            if is_unfinished || job.depfile().is_some_and(|part| unjoined.contains(part)) {
-                remove_written_files(job, &self.plan.environment);
+            if let Some(earlier) = self.started.get(&index)
+                && (is_unfinished || job.depfile().is_some_and(|part| unjoined.contains(part)))
+            {
+                earlier.undo_changes();
             }
         }
     }

@@ -15,8 +15,7 @@ impl GpuFile {
         self.judge_on(Platform::new(gpu, driver))
     }
 
-    /// The same for a GPU with its driver and CPU.
-    pub fn judge_on(&self, platform: Platform) -> Judgement {
+    pub(crate) fn judge_on(&self, platform: Platform) -> Judgement {
         let mut judgement = self.judge_part(self.containers(), platform);
         if !self.is_whole() {
             judgement.verdict = judgement.verdict.worst(Verdict::Partial);

@@ -1,17 +1,19 @@
 //! The GPUs that a list or a binary must serve: what `--gpu`, `--fleet` and `cover` name.
 
+use std::path::PathBuf;
+
 use super::judgement::{Judgement, Verdict};
 use super::list::judge_list;
 use super::nvidia_driver::driver_release;
 use super::platform::{Platform, split_driver};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, Severity, System};
-use crate::discover::native::{driver_version, find_gpus};
+use crate::discover::native::{NoGpu, driver_version, find_gpus};
 use crate::gpu::{Arch, Cpu, Vendor, cpu_of_product, gpu_named, gpu_names};
 use crate::request::list::{Action, ArchList, Item};
 use crate::resolve::Resolved;
 
 /// A GPU, with the name that the user gave it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct NamedGpu {
     pub platform: Platform,
     pub name: String,
@@ -79,7 +81,16 @@ pub(crate) enum Sharing {
     Never,
 }
 
-#[derive(Default)]
+/// `--gpu`, `--fleet` and `--driver` as they were given.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FleetOptions {
+    /// Each names one GPU or several.
+    pub lists: Vec<Origin>,
+    pub files: Vec<PathBuf>,
+    pub nvidia_driver: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Fleet {
     pub gpus: Vec<NamedGpu>,
     /// The CUDA release that `--driver` implements. It holds for each GPU without a driver of its own.
@@ -87,20 +98,14 @@ pub(crate) struct Fleet {
 }
 
 impl Fleet {
-    /// Each of `lists` names one GPU or several. `nvidia_driver` is the value of `--driver`. The names that are not
-    /// understood are reported and left out.
-    pub fn read(
-        system: &System,
-        lists: &[Origin],
-        nvidia_driver: Option<&str>,
-        diagnostics: &mut Diagnostics,
-    ) -> Self {
+    /// The names that are not understood are reported and left out. It reads no file.
+    pub(crate) fn of_names(system: &System, options: &FleetOptions, diagnostics: &mut Diagnostics) -> Self {
         let mut fleet = Self::default();
-        if let Some(text) = nvidia_driver {
+        if let Some(text) = &options.nvidia_driver {
             let release = driver_release(&Origin::assignment("--driver", text), diagnostics);
             fleet.nvidia_driver = diagnostics.take(release);
         }
-        for list in lists {
+        for list in &options.lists {
             let names = gpu_names(list.value());
             if names.is_empty() {
                 diagnostics.push(Diagnostic::error(Code::GpuUnknown, "an empty text names no GPU").at(list));
@@ -108,16 +113,13 @@ impl Fleet {
             for text in names {
                 let (name, driver) = split_driver(text);
                 let driver = driver.map(|version| list.narrowed(version));
-                let added = fleet.add(system, name, driver.as_ref(), &list.narrowed(text), diagnostics);
-                if is_native(name) && driver.is_none() {
-                    diagnostics.extend(added.iter().filter_map(NamedGpu::warning_if_driver_is_missing));
-                }
+                fleet.add(system, name, driver.as_ref(), &list.narrowed(text), diagnostics);
             }
         }
         fleet
     }
 
-    /// Gives the GPUs that were added.
+    /// Gives the GPUs that were added. `native` can be several.
     pub(super) fn add(
         &mut self,
         system: &System,
@@ -127,19 +129,60 @@ impl Fleet {
         diagnostics: &mut Diagnostics,
     ) -> &[NamedGpu] {
         let known_before = self.gpus.len();
-        let platforms = platforms_named(system, name, diagnostics).map_err(|error| error.at(origin));
-        for mut platform in diagnostics.take(platforms).unwrap_or_default() {
-            let mut own_driver = None;
-            // The version of AMD's driver decides nothing here.
-            if platform.gpu.sm().is_some() {
-                let release = driver.map(|version| driver_release(version, diagnostics)).transpose();
-                platform.driver =
-                    diagnostics.take(release).flatten().or(self.nvidia_driver).or(platform.driver);
-                own_driver = driver.map(|version| version.value().to_owned());
-            }
-            self.gpus.push(NamedGpu { platform, name: name.to_owned(), own_driver, origin: origin.clone() });
-        }
+        let added = if name.eq_ignore_ascii_case("native") {
+            let help = "name the GPUs instead, such as H100 or gfx90a";
+            self.add_native(system, driver, origin, diagnostics)
+                .map_err(|no_gpu| no_gpu.diagnostic().with_help(help))
+        } else {
+            gpu_named(name).map(|gpu| {
+                let platform = Platform { gpu, driver: None, cpu: cpu_of_product(name, gpu) };
+                self.push(platform, name, driver, origin, diagnostics);
+            })
+        };
+        diagnostics.extend(added.err().map(|error| error.at(origin)));
         &self.gpus[known_before..]
+    }
+
+    pub fn add_native(
+        &mut self,
+        system: &System,
+        driver: Option<&Origin>,
+        origin: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), NoGpu> {
+        let found = find_gpus(system, None, diagnostics)?;
+        let mut release = found.nvidia_driver;
+        // Only the driver's library tells its CUDA release, and nvidia-smi may have found the GPUs.
+        if release.is_none() && found.archs.iter().any(|gpu| gpu.vendor() == Vendor::Nvidia) {
+            release = driver_version(system)
+                .and_then(|version| driver_release(&Origin::new(version), diagnostics).ok());
+        }
+        for gpu in found.archs {
+            let platform = Platform { cpu: Cpu::of_this_machine(), ..Platform::new(gpu, release) };
+            self.push(platform, "native", driver, origin, diagnostics);
+            if driver.is_none() {
+                diagnostics.extend(self.gpus.last().and_then(NamedGpu::warning_if_driver_is_missing));
+            }
+        }
+        Ok(())
+    }
+
+    fn push(
+        &mut self,
+        mut platform: Platform,
+        name: &str,
+        driver: Option<&Origin>,
+        origin: &Origin,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut own_driver = None;
+        // The version of AMD's driver decides nothing here.
+        if platform.gpu.sm().is_some() {
+            let release = driver.map(|version| driver_release(version, diagnostics)).transpose();
+            platform.driver = diagnostics.take(release).flatten().or(self.nvidia_driver).or(platform.driver);
+            own_driver = driver.map(|version| version.value().to_owned());
+        }
+        self.gpus.push(NamedGpu { platform, name: name.to_owned(), own_driver, origin: origin.clone() });
     }
 
     pub fn of_vendor(&self, vendor: Vendor) -> Self {
@@ -163,7 +206,11 @@ impl Fleet {
     }
 
     /// Judges a list before anything is built, with a diagnostic for each GPU.
-    pub fn judge_list(&self, resolved: &Resolved, diagnostics: &mut Diagnostics) -> Vec<Judgement> {
+    pub fn judge_list(
+        &self,
+        resolved: &Resolved,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<(NamedGpu, Judgement)> {
         if resolved.targets().next().is_none()
             && let Some(gpu) = self.gpus.first()
         {
@@ -179,34 +226,8 @@ impl Fleet {
         for gpu in &self.gpus {
             let judgement = judge_list(resolved, gpu.platform);
             diagnostics.push(gpu.report_on_list(&judgement));
-            judgements.push(judgement);
+            judgements.push((gpu.clone(), judgement));
         }
         judgements
     }
-}
-
-fn is_native(name: &str) -> bool {
-    name.eq_ignore_ascii_case("native")
-}
-
-/// `native` can be several GPUs.
-fn platforms_named(
-    system: &System,
-    name: &str,
-    diagnostics: &mut Diagnostics,
-) -> Result<Vec<Platform>, Diagnostic> {
-    if !is_native(name) {
-        let gpu = gpu_named(name)?;
-        return Ok(vec![Platform { gpu, driver: None, cpu: cpu_of_product(name, gpu) }]);
-    }
-    let found = find_gpus(system, None, diagnostics)
-        .map_err(|error| error.with_help("name the GPUs instead, such as H100 or gfx90a"))?;
-    let mut driver = found.nvidia_driver;
-    // Only the driver's library tells its CUDA release, and nvidia-smi may have found the GPUs.
-    if driver.is_none() && found.archs.iter().any(|gpu| gpu.vendor() == Vendor::Nvidia) {
-        driver = driver_version(system)
-            .and_then(|version| driver_release(&Origin::new(version), diagnostics).ok());
-    }
-    let here = |&gpu: &Arch| Platform { cpu: Cpu::of_this_machine(), ..Platform::new(gpu, driver) };
-    Ok(found.archs.iter().map(here).collect())
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::fleet::{Fleet, NamedGpu};
+use crate::base::text::{BYTE_ORDER_MARK, decode};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
 use crate::gpu::gpu_named;
 
@@ -45,8 +46,8 @@ impl Columns {
 
 impl Fleet {
     /// Adds each different pair of GPU and driver once.
-    pub fn add_file(&mut self, system: &System, path: &Path, diagnostics: &mut Diagnostics) {
-        let Some(text) = diagnostics.take(read_text(system, path)) else { return };
+    pub fn with_file(mut self, system: &System, path: &Path, diagnostics: &mut Diagnostics) -> Self {
+        let Some(text) = diagnostics.take(read_text(system, path)) else { return self };
         let (mut columns, mut seen) = (Columns::WITHOUT_HEADER, HashSet::new());
         let mut rows: HashMap<&str, StringRecord> = HashMap::new();
         for line in text.split(['\n', '\r']) {
@@ -86,6 +87,7 @@ impl Fleet {
         if seen.is_empty() {
             diagnostics.push(Diagnostic::error(Code::GpuUnknown, format!("{} names no GPU", path.display())));
         }
+        self
     }
 }
 
@@ -104,7 +106,7 @@ fn read_text(system: &System, path: &Path) -> Result<String, Diagnostic> {
         return Err(Diagnostic::error(Code::LimitExceeded, message));
     }
     // Files that are joined with `cat` have a byte order mark each.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace('\u{feff}', ""))
+    Ok(decode(&bytes).0.replace(BYTE_ORDER_MARK, ""))
 }
 
 /// Each line is read by itself, since the file may be joined from parts with different separators.

@@ -8,7 +8,7 @@ mod baseline;
 mod containers;
 mod files;
 mod fleet;
-#[cfg(feature = "cli")]
+#[cfg(feature = "inspect")]
 mod fleet_file;
 mod judgement;
 mod list;
@@ -16,15 +16,19 @@ mod nvidia_driver;
 mod package;
 mod platform;
 mod reason;
+#[cfg(feature = "inspect")]
+mod saved_baseline;
 mod service;
 mod survey;
 
 pub(crate) use baseline::{Change, GpuChange, Snapshot, compare};
-pub(crate) use fleet::{Fleet, NamedGpu, Sharing};
+pub(crate) use fleet::{Fleet, FleetOptions, NamedGpu, Sharing};
 pub use judgement::{Judgement, Verdict};
 pub(crate) use list::judge_list;
 pub(crate) use nvidia_driver::oldest_driver_for_toolkit;
-pub(crate) use package::{PackageJudge, Reach, Served};
+pub(crate) use package::{PackageJudge, Served};
 pub use package::{PackageJudgement, PackageVerdict};
 pub use platform::Platform;
+#[cfg(feature = "inspect")]
+pub(crate) use saved_baseline::read_saved_baseline;
 pub(crate) use survey::Survey;

@@ -1,11 +1,12 @@
 //! The verdict on everything that `inspect` was given.
 
 use super::files::judge_files;
+use super::fleet::NamedGpu;
 use super::judgement::{Judgement, Verdict};
 use super::package::{COMPILES_AT_RUN_TIME, PackageJudge, PackageJudgement, PackageVerdict};
 use super::platform::Platform;
-use crate::base::Release;
-use crate::base::text::printable;
+use crate::base::text::{printable, series};
+use crate::base::{Code, Diagnostic, Release, Severity};
 use crate::binary::{Inspection, Package, Source};
 use crate::gpu::Arch;
 
@@ -76,30 +77,58 @@ impl<'a> Survey<'a> {
     }
 
     pub fn judge(&self, platform: Platform) -> Judgement {
-        let mut judgement = judge_files(self.inspection.files(), platform);
-        if self.is_single_file() && judgement.verdict == Verdict::No {
-            return judgement;
-        }
-        if let Some((package, failure)) = self.failures(platform).first() {
-            let place = match failure.decided_by() {
-                _ if self.is_single_file() => "in its core code".to_owned(),
-                Some(file) if file != package.name() => format!("in {file} of {}", package.label()),
-                _ => format!("in {}", package.label()),
-            };
-            judgement.verdict = Verdict::No;
-            judgement.reason = printable(&format!("{place}, {}", failure.reason()));
-            judgement.help = failure.help().map(str::to_owned);
-        } else if self.judges.is_empty() {
-            judgement.help = Some(COMPILES_AT_RUN_TIME.to_owned());
-        } else if self.judges.iter().all(PackageJudge::has_only_bundled_tools) {
-            let unknown = self.judges[0].judge(platform);
-            judgement.verdict = Verdict::Partial;
-            judgement.reason = unknown.reason().to_owned();
-            judgement.help = unknown.help().map(str::to_owned);
-        } else if self.judges.iter().any(|judge| judge.package.source != Source::NamedFile) {
+        let by_files = judge_files(self.inspection.files(), platform);
+        let failure = self.failures(platform).into_iter().next();
+        let help_of = |judgement: &PackageJudgement| judgement.help().map(str::to_owned);
+        match (failure, &self.judges[..]) {
+            _ if self.is_single_file() && by_files.verdict == Verdict::No => by_files,
+            (Some((package, failure)), _) => {
+                let place = match failure.decided_by() {
+                    _ if self.is_single_file() => "in its core code".to_owned(),
+                    Some(file) if file != package.name() => format!("in {file} of {}", package.label()),
+                    _ => format!("in {}", package.label()),
+                };
+                let reason = printable(&format!("{place}, {}", failure.reason()));
+                Judgement { verdict: Verdict::No, reason, help: help_of(&failure), ..by_files }
+            }
+            (None, []) => Judgement { help: Some(COMPILES_AT_RUN_TIME.to_owned()), ..by_files },
+            (None, all @ [first, ..]) if all.iter().all(PackageJudge::has_only_bundled_tools) => {
+                let unknown = first.judge(platform);
+                Judgement {
+                    verdict: Verdict::Partial,
+                    reason: unknown.reason().to_owned(),
+                    help: help_of(&unknown),
+                    ..by_files
+                }
+            }
+            (None, all) if all.iter().all(|judge| judge.package.source == Source::NamedFile) => by_files,
             // That advice is for whoever builds the file.
-            judgement.help = None;
+            (None, _) => Judgement { help: None, ..by_files },
         }
-        judgement
+    }
+
+    /// The error or warning that the verdict on a GPU amounts to. `if_partial` says how much partial cover matters.
+    pub fn complaint(&self, gpu: &NamedGpu, if_partial: Severity) -> Option<Diagnostic> {
+        let verdict = self.judge(gpu.platform).verdict();
+        if self.is_single_file() {
+            return gpu.complaint(verdict, if_partial);
+        }
+        let failed: Vec<String> =
+            self.failures(gpu.platform).iter().map(|(package, _)| self.label(package)).collect();
+        if !failed.is_empty() {
+            let message = format!("{} is not served by {}", gpu.label(), series(failed, "and"));
+            return Some(Diagnostic::error(Code::GpuNotServed, message));
+        }
+        if let [only] = &self.judges[..]
+            && only.has_only_bundled_tools()
+        {
+            let message = format!("the files of {} cannot tell where it runs", only.package.label());
+            return Some(Diagnostic::new(if_partial, Code::GpuNotServed, message));
+        }
+        // Extras that lack a GPU are usual in a package.
+        if verdict == Verdict::Partial && if_partial != Severity::Error {
+            return None;
+        }
+        gpu.complaint(verdict, if_partial)
     }
 }

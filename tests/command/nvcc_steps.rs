@@ -165,7 +165,7 @@ fn the_first_step_to_fail_in_nvccs_order_is_the_one_that_is_heard() {
         machine(&format!("{OVERLAP}\ncase $tool in cicc) exit 1 ;; cudafe++) sleep 0.2; exit 2 ;; esac"));
     write(machine.path("k.o"), "from an earlier build");
     assert_eq!(machine.driver(BUILD).fails(2), "nvcc warning : from the dry run\ncc\ncc\ncudafe++\n");
-    assert!(!machine.path("k.o").exists());
+    assert_eq!(machine.read("k.o"), "from an earlier build");
 }
 
 #[test]

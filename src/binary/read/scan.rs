@@ -18,10 +18,8 @@ const MOST_VARIETIES: usize = 4096;
 pub(crate) enum Effort {
     /// Only the usual sections, which is all that a linker looks at.
     UsualSections,
-    /// Data sections are searched too, and one fatbin of each file is asked which CUDA release made it.
+    /// Data sections are searched too, and each fatbin is asked which CUDA release made it.
     WholeFile,
-    /// Every fatbin is asked. That takes decompression, and matters only for a driver.
-    EveryFatbin,
 }
 
 #[derive(Clone, Copy)]

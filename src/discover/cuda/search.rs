@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::toolkit::CudaToolkit;
-use crate::base::{System, is_stand_in};
+use crate::base::{Compiler, System};
 use crate::discover::lazy_list::on_demand;
 use crate::discover::search::{FoundBy, NamedPath, Search};
 
@@ -51,7 +51,9 @@ pub(crate) fn find_cuda<'a>(
 fn behind_path_folder(system: &System, folder: &Path) -> Vec<CudaToolkit> {
     for name in ["nvcc", "ptxas"] {
         let Some(program) = system.program_at(folder.join(name)) else { continue };
-        let Some(real) = system.real_path(&program).filter(|real| !is_stand_in(real)) else { continue };
+        let Compiler { real_path: Some(real), stand_in: None, .. } = Compiler::at(system, program) else {
+            continue;
+        };
         let toolkits = toolkits_of_program(system, &real, FoundBy::Path);
         if !toolkits.is_empty() {
             return toolkits;
@@ -139,7 +141,7 @@ fn newest_first(toolkits: impl Iterator<Item = CudaToolkit>) -> Vec<CudaToolkit>
 
 /// The toolkit of an nvcc, which may be a link to ccache. The HPC SDK's nvcc has several.
 pub(crate) fn toolkits_of_nvcc(system: &System, nvcc: &Path, found_by: FoundBy) -> Vec<CudaToolkit> {
-    match system.real_compiler(nvcc) {
+    match Compiler::at(system, nvcc).real_path {
         Some(real) => toolkits_of_program(system, &real, found_by),
         None => Vec::new(),
     }

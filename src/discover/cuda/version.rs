@@ -4,6 +4,7 @@ use std::io::BufRead;
 use std::path::Path;
 
 use super::packaging::{Packaging, conda_meta};
+use crate::base::text::decode_utf8;
 use crate::base::{Release, System, Version, decimal};
 
 /// The release that `cuda.h` declares.
@@ -12,7 +13,7 @@ pub(super) fn of_header(system: &System, header: &Path) -> Option<Release> {
         let line = line.ok()?;
         // Nearly all lines are the licence or other macros, and this is on the path of every plan.
         if line.contains(&b'#')
-            && let Some(value) = cuda_version_macro(&String::from_utf8_lossy(&line))
+            && let Some(value) = decode_utf8(&line).and_then(cuda_version_macro)
         {
             return Release::from_cuda_macro(value);
         }
@@ -22,7 +23,7 @@ pub(super) fn of_header(system: &System, header: &Path) -> Option<Release> {
 
 /// The number in `#define CUDA_VERSION 12090`.
 fn cuda_version_macro(line: &str) -> Option<u32> {
-    let directive = line.trim_start_matches(['\u{feff}', ' ', '\t']).strip_prefix('#')?;
+    let directive = line.trim_start().strip_prefix('#')?;
     let mut words = directive.split_whitespace();
     if words.next()? != "define" || words.next()? != "CUDA_VERSION" {
         return None;

@@ -13,12 +13,21 @@ pub(crate) struct NativeGpus {
     pub nvidia_driver: Option<Release>,
 }
 
-/// The visible GPUs of `only`, or of both vendors. The error says why each vendor had none.
+/// Why each vendor had none.
+pub(crate) struct NoGpu(pub String);
+
+impl NoGpu {
+    pub fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(Code::NoGpu, format!("`native` found no GPU ({})", self.0))
+    }
+}
+
+/// The visible GPUs of `only`, or of both vendors.
 pub(crate) fn find_gpus(
     system: &System,
     only: Option<Vendor>,
     diagnostics: &mut Diagnostics,
-) -> Result<NativeGpus, Diagnostic> {
+) -> Result<NativeGpus, NoGpu> {
     let mut gpus = NativeGpus::default();
     let mut reasons = Vec::new();
     for vendor in only.map_or(Vendor::ALL.to_vec(), |vendor| vec![vendor]) {
@@ -36,10 +45,7 @@ pub(crate) fn find_gpus(
         }
     }
     if gpus.archs.is_empty() {
-        return Err(Diagnostic::error(
-            Code::NoGpu,
-            format!("`native` found no GPU ({})", reasons.join("; ")),
-        ));
+        return Err(NoGpu(reasons.join("; ")));
     }
     gpus.archs.sort();
     gpus.archs.dedup();

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsString, c_int};
 
-use crate::base::{NoAnswer, in_time};
+use crate::base::{NoAnswer, TIME_TO_ANSWER, in_time};
 
 /// The numbers that `work` gives with `variables` set or removed. A child that crashes gives none.
 #[cfg(unix)]
@@ -46,7 +46,7 @@ pub(super) fn in_child_process(
     }
     drop(writer);
     // One line is read, not all: another thread's child may hold the pipe open.
-    let line = in_time(move || BufReader::new(reader).lines().next());
+    let line = in_time(TIME_TO_ANSWER, move || BufReader::new(reader).lines().next());
     // SAFETY: `child` is ours, and a child that has answered exits at once.
     unsafe {
         if line.is_err() {
@@ -65,5 +65,5 @@ pub(super) fn in_child_process(
     _variables: &[(&str, Option<OsString>)],
     work: impl FnOnce() -> Vec<c_int> + Send + 'static,
 ) -> Result<Vec<c_int>, NoAnswer> {
-    in_time(work)
+    in_time(TIME_TO_ANSWER, work)
 }

@@ -8,6 +8,6 @@ mod nvidia;
 mod replace;
 mod visible;
 
-pub(crate) use gpus::find_gpus;
+pub(crate) use gpus::{NoGpu, find_gpus};
 pub(crate) use nvidia::driver_version;
 pub(crate) use replace::{drop_native_without_gpu, replace_native};

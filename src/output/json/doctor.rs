@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::simple::VendorName;
+use crate::gpu::Vendor;
+use crate::request::BuildTool;
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Tool")]
@@ -22,27 +24,21 @@ pub(crate) struct ToolRecord {
     compiles: bool,
 }
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "run")]
 impl ToolRecord {
-    pub fn all_of(examined: &crate::api::doctor::Examined) -> Vec<Self> {
-        let candidate = &examined.candidate;
-        let record = |tool, found_by: String| Self {
-            tool,
-            vendor: candidate.vendor.into(),
-            compiler: candidate.compiler.path.display().to_string(),
-            found_by,
-            cuda: candidate.cuda.map(|release| release.to_string()),
-            rocm: examined.rocm.map(|release| release.to_string()),
-            host_compiler: candidate.host.as_ref().map(|host| host.path.display().to_string()),
-            compiles: examined.trial.is_success(),
+    pub fn new(check: &crate::doctor::ToolCheck) -> Self {
+        let release_of = |vendor| {
+            if check.vendor == vendor { check.release.map(|release| release.to_string()) } else { None }
         };
-        if candidate.tools.is_empty() {
-            return vec![record(None, candidate.compiler.found_by.to_string())];
+        Self {
+            tool: check.tool.map(BuildTool::name),
+            vendor: check.vendor.into(),
+            compiler: check.compiler.display().to_string(),
+            found_by: check.found_by.clone(),
+            cuda: release_of(Vendor::Nvidia),
+            rocm: release_of(Vendor::Amd),
+            host_compiler: check.host.as_ref().map(|host| host.path.display().to_string()),
+            compiles: check.compiles,
         }
-        candidate
-            .tools
-            .iter()
-            .map(|(tool, found_by)| record(Some(tool.name()), found_by.to_string()))
-            .collect()
     }
 }

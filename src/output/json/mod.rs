@@ -12,7 +12,5 @@ mod resolution;
 mod simple;
 
 pub(crate) use catalog::ArchRecord;
-pub(crate) use doctor::ToolRecord;
-pub(crate) use packages::ChangeRecord;
-pub(crate) use report::{Report, schema};
-pub(crate) use simple::{ExplanationRecord, as_utf8, pretty};
+pub(crate) use library::text_as_json;
+pub use report::json_schema;

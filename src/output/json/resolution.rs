@@ -32,14 +32,17 @@ impl ResolutionRecord {
             if toolchain.compiler.is_some() {
                 record.compilers.push(CompilerRecord::new(toolchain)?);
             }
+            let releases: Vec<String> = toolchain.range.iter().map(ToString::to_string).collect();
             if let Some(release) = toolchain.cuda_version() {
                 let path = toolchain.cuda_path().map(utf8).transpose()?;
-                record.cuda = Some(ToolkitRecord { version: Some(release.to_string()), path });
-            }
-            if toolchain.rocm_path().is_some() || toolchain.rocm_version().is_some() {
+                record.cuda = Some(ToolkitRecord { version: Some(release.to_string()), path, releases });
+            } else if toolchain.rocm_path().is_some() || toolchain.rocm_version().is_some() {
                 let version = toolchain.rocm_version().map(|release| release.to_string());
-                record.rocm =
-                    Some(ToolkitRecord { version, path: toolchain.rocm_path().map(utf8).transpose()? });
+                record.rocm = Some(ToolkitRecord {
+                    version,
+                    path: toolchain.rocm_path().map(utf8).transpose()?,
+                    releases,
+                });
             }
         }
         Ok(record)
@@ -75,6 +78,9 @@ struct ToolkitRecord {
     version: Option<String>,
     /// Null for a release that is assumed.
     path: Option<String>,
+    /// `resolve` and `cover` with a range: every release that the list was checked against.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    releases: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -1,18 +1,19 @@
 //! Reports flags that no pass gets, and flags that a pass cannot take.
 
 use crate::base::{Code, Diagnostic};
-use crate::gpu::clang::{self, Change};
+use crate::gpu::clang::{self, Milestone};
 use crate::gpu::{Arch, Vendor};
 use crate::plan::pass::{Pass, xarch_selects};
 use crate::request::Request;
-use crate::request::args::{Arg, Flag, Switch};
+use crate::request::args::{Arg, Flag, NvccSetting, Switch};
 use crate::resolve::{Resolved, Toolchain};
 
 pub(crate) fn check_flags(request: &Request<'_>, resolved: &Resolved) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     if resolved.of(Vendor::Nvidia).is_some_and(|toolchain| !toolchain.is_nvcc()) {
         let is_acted_on = |arg: &Arg| {
-            arg.flag == Flag::QuietDeprecation || (arg.is_nvccs("--cudart") && arg.value == "none")
+            arg.flag == Flag::QuietDeprecation
+                || (arg.flag == Flag::Nvcc(NvccSetting::Runtime) && arg.value == "none")
         };
         found.extend(
             request
@@ -65,17 +66,17 @@ fn missing_wavefront_macro(request: &Request<'_>, toolchain: &Toolchain) -> Opti
     const SIZE: &str = "__AMDGCN_WAVEFRONT_SIZE";
     let headers_use_it = toolchain.rocm.as_ref()?.version?.major() < 6 && request.reads_gpu_headers();
     let user_defines_it = request.flags.all(Flag::Define).any(|arg| arg.text().starts_with(SIZE));
-    if !headers_use_it || user_defines_it || !toolchain.clang_has(Change::DropsWavefrontSizeMacro) {
+    if !headers_use_it || user_defines_it || !toolchain.clang_has(Milestone::DropsWavefrontSizeMacro) {
         return None;
     }
-    let last_with_it = clang::first_with(Change::DropsWavefrontSizeMacro).major - 1;
+    let last_with_it = clang::first_with(Milestone::DropsWavefrontSizeMacro).major - 1;
     let message = format!("HIP 5's headers use {SIZE}, which this clang no longer defines");
     let help = format!("pass -D{SIZE}=32 for RDNA or =64 for CDNA, or use clang {last_with_it} or older");
     Some(Diagnostic::warning(Code::CompilerUnsupported, message).with_help(help))
 }
 
 fn impossible_wavefront_sizes(request: &Request<'_>, toolchain: &Toolchain) -> Vec<Diagnostic> {
-    if !toolchain.clang_has(Change::RefusesMissingWavefrontSize) {
+    if !toolchain.clang_has(Milestone::RefusesMissingWavefrontSize) {
         return Vec::new();
     }
     let mut errors = Vec::new();

@@ -6,16 +6,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Diagnostics, FileSet, Locator, System, shell};
+use crate::base::{Code, Diagnostic, Diagnostics, FileId, Locator, System, shell};
 use crate::gpu::Vendor;
 use crate::plan::files::compilation::Draft;
 use crate::plan::files::depfiles::users_depfile;
 use crate::plan::files::names::{is_stream, with_vendor};
 use crate::plan::layout::Layout;
-use crate::plan::side_files::SideFiles;
-use crate::request::Request;
-use crate::request::args::Flag;
+use crate::request::args::{Flag, Flags, NamedFiles};
 use crate::request::list::{self, Dialect};
+use crate::request::{Input, Language, Request};
 use crate::resolve::{Resolved, Toolchain};
 
 /// The error for an `-o` that several jobs would write.
@@ -42,23 +41,26 @@ pub(crate) fn shared_output(request: &Request<'_>, drafts: &[Draft]) -> Option<D
     None
 }
 
-/// Errors for the files that would destroy an input, by any path or link, and for those that two jobs write.
-pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft]) -> Vec<Diagnostic> {
-    let working_folder = system.working_folder();
-    let mut locator = Locator::new(&working_folder);
-    let mut side_files = SideFiles::of(request.command_line);
-    if request.flags.has(Flag::WriteDepfile) && !request.stop.generates_code() {
+/// Errors for the files that would destroy an input, by any path or link, and for those that two jobs write. `flags`
+/// are the request's, with those that the compiler takes from its variables.
+pub(crate) fn collisions(
+    system: &System,
+    request: &Request<'_>,
+    flags: &Flags<'_>,
+    drafts: &[Draft],
+) -> Vec<Diagnostic> {
+    let mut named = NamedFiles::of(system, flags.iter());
+    if flags.has(Flag::WriteDepfile) && !request.stop.generates_code() {
         // No job lists these, since the compiler writes them as it sees fit.
-        side_files
-            .written
-            .extend(drafts.iter().filter_map(|draft| draft.compiles.as_ref()).map(users_depfile));
+        named.written.extend(drafts.iter().filter_map(|draft| draft.compiles.as_ref()).map(users_depfile));
     }
-    let mut inputs = FileSet::default();
-    for path in request.inputs.iter().map(|input| &input.path).chain(&side_files.read) {
-        if !is_stream(path) {
-            inputs.insert(locator.locate(path));
-        }
-    }
+    // A link may replace one of its objects, as `ld -r` does. The compiler can do that, but separate jobs cannot.
+    let is_guarded = |input: &&Input<'_>| !drafts.is_empty() || input.language != Language::Linked;
+    let inputs = request.inputs.iter().filter(is_guarded).map(|input| &input.path);
+    let mut locator = Locator::new(system.working_folder());
+    let inputs = inputs.chain(&named.read).chain(&request.command_line.response_files);
+    let inputs: HashSet<FileId> =
+        inputs.filter(|path| !is_stream(path)).map(|path| locator.locate(path)).collect();
 
     let mut errors = Vec::new();
     let mut written = HashSet::new();
@@ -73,15 +75,12 @@ pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft
             errors.push(error.with_help("build those sources in separate commands, each with its own -o"));
         }
     }
-    for path in &side_files.written {
-        if inputs.contains(&locator.locate(path)) {
-            errors.push(overwrites_input(path));
-        }
-    }
+    named.written.retain(|path| inputs.contains(&locator.locate(path)));
+    errors.extend(named.written.iter().map(|path| overwrites_input(path)));
     errors
 }
 
-fn overwrites_input(path: &Path) -> Diagnostic {
+pub(crate) fn overwrites_input(path: &Path) -> Diagnostic {
     Diagnostic::error(
         Code::OutputConflict,
         format!("{} is an input, and would be overwritten", path.display()),
@@ -139,9 +138,10 @@ fn command_for(request: &Request<'_>, toolchain: &Toolchain) -> String {
 }
 
 /// hipcc puts the value of `-o` in double quotes, and hands it to a shell.
-pub(crate) fn names_that_reach_shell(drafts: &[Draft]) -> Option<Diagnostic> {
+pub(crate) fn names_that_reach_shell(resolved: &Resolved, drafts: &[Draft]) -> Option<Diagnostic> {
+    let hipcc = resolved.toolchains.iter().find(|toolchain| toolchain.is_hipcc())?.compiler_path()?;
     let mut outputs =
-        drafts.iter().filter(|draft| draft.job.tool().contains("hipcc")).flat_map(|draft| &draft.job.outputs);
+        drafts.iter().filter(|draft| draft.job.argv[0] == hipcc).flat_map(|draft| &draft.job.outputs);
     let path = outputs.find(|path| path.to_string_lossy().contains(['$', '`', '"', '\\']))?;
     let message = format!("hipcc hands {} to a shell, which would not take it as text", path.display());
     Some(

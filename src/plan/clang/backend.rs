@@ -1,6 +1,6 @@
 //! Which of clang's jobs a source gets.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::commands::Commands;
@@ -13,17 +13,17 @@ use crate::gpu::Vendor;
 use crate::plan::backend::{Backend, flags_for_language, stop_flag};
 use crate::plan::files::compilation::{Compilation, Draft};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{Destination, Layout};
+use crate::plan::layout::Layout;
 use crate::plan::pass::{Pass, words_of};
 use crate::request::Request;
-use crate::request::args::{Arg, Recipient, Side, Stop};
+use crate::request::args::{Arg, Flags, Recipient, Side, Stop};
 use crate::resolve::Toolchain;
 
 pub(in crate::plan) struct ClangBackend<'a> {
     commands: Commands<'a>,
-    destination: Destination,
+
     /// The user's flags for a source without device code.
-    host_only_flags: Vec<OsString>,
+    host_only_flags: Flags<'a>,
 }
 
 impl<'a> ClangBackend<'a> {
@@ -38,14 +38,15 @@ impl<'a> ClangBackend<'a> {
             |arg: &&Arg| arg.route.recipient != Recipient::Offload && arg.route.vendor.is_none();
         Self {
             commands: Commands::new(system, request, toolchain, layout, diagnostics),
-            destination: layout.destination,
-            host_only_flags: words_of(
-                Pass::host(request, toolchain.vendor).passed_on().filter(is_for_any_source),
-            ),
+
+            host_only_flags: Pass::host(request, toolchain.vendor)
+                .passed_on()
+                .filter(is_for_any_source)
+                .collect(),
         }
     }
 
-    /// One job for each pass, and nothing between them. The host's stands first: clangd takes a file's first entry.
+    /// One job for each pass, and nothing between them.
     fn passes_alone(&self, compilation: &Compilation) -> Vec<Draft> {
         let (commands, request) = (&self.commands, self.commands.request);
         let mut drafts = Vec::new();
@@ -77,7 +78,7 @@ impl<'a> ClangBackend<'a> {
 impl Backend for ClangBackend<'_> {
     fn compile_offloaded(&self, compilation: &Compilation) -> Vec<Draft> {
         let request = self.commands.request;
-        if self.destination == Destination::Editor || request.stop == Stop::SyntaxOnly {
+        if request.stop == Stop::SyntaxOnly {
             return self.passes_alone(compilation);
         }
         if request.side == Side::Device {
@@ -94,7 +95,7 @@ impl Backend for ClangBackend<'_> {
 
     fn compile_host_only(&self, compilation: &Compilation, language: Option<&OsStr>) -> Draft {
         let mut job = Job::new(JobKind::HostCompile, None, program(self.commands.toolchain));
-        job.args(flags_for_language(language, &self.host_only_flags))
+        job.args(flags_for_language(language, self.host_only_flags.iter(), |arg| arg.own_words().to_vec()))
             .args(stop_flag(self.commands.request.stop));
         job.reads(&compilation.source).writes(compilation.output.as_deref());
         Draft::compile(job, compilation)
@@ -109,7 +110,7 @@ impl Backend for ClangBackend<'_> {
         let words = match self.commands.whole_words() {
             Some(words) => words,
             None if request.has_offloaded_source() => return None,
-            None => self.host_only_flags.clone(),
+            None => words_of(self.host_only_flags.iter()),
         };
         Some(compile_and_link_job(request, self.commands.toolchain, words, compilation))
     }

@@ -9,13 +9,13 @@ use super::whole::{reason_not_to_split, whole_command};
 use super::words::{assembler_flags, common_flags, name_output, program, ptx_isa_flag, quiet_flag};
 use crate::base::text::glued;
 use crate::base::{Code, Diagnostic, Diagnostics, System};
-use crate::gpu::clang::Change;
+use crate::gpu::clang::Milestone;
 use crate::gpu::{Arch, Vendor};
 use crate::plan::backend::stop_flag;
 use crate::plan::defines::arch_list_override;
 use crate::plan::files::compilation::{Compilation, Draft};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{Destination, Grain, Layout};
+use crate::plan::layout::{Grain, Layout};
 use crate::plan::pass::{Pass, words_of};
 use crate::request::Request;
 use crate::request::args::{Flag, Flags, Side};
@@ -53,11 +53,11 @@ impl<'a> Commands<'a> {
         layout: &Layout,
         diagnostics: &mut Diagnostics,
     ) -> Self {
-        let is_behind_sccache = layout.is_behind_sccache() && layout.destination != Destination::Editor;
+        let is_behind_sccache = layout.launcher.is_sccache();
         let reason = reason_not_to_split(request, toolchain);
         let is_whole = reason.is_some() || layout.grain == Grain::WholeCommands;
         let mut driver_choice = Vec::new();
-        if !is_whole && toolchain.vendor == Vendor::Amd && toolchain.clang_has(Change::NewDriverForHip) {
+        if !is_whole && toolchain.vendor == Vendor::Amd && toolchain.clang_has(Milestone::NewDriverForHip) {
             driver_choice.push(OsString::from("--no-offload-new-driver"));
         }
         let mut devices = IndexMap::new();
@@ -77,9 +77,10 @@ impl<'a> Commands<'a> {
         host.extend(users_flags(&Pass::host(request, toolchain.vendor)));
 
         let mut whole = None;
-        if is_whole && request.generates_device_code() && layout.destination != Destination::Editor {
-            if let Some(reason) =
-                reason.filter(|_| layout.grain == Grain::Steps && toolchain.installed_clang().is_none())
+        if is_whole && request.generates_device_code() {
+            if let Some(reason) = reason
+                && layout.grain == Grain::Steps
+                && toolchain.installed_clang().is_none()
             {
                 let message = format!(
                     "only an installed clang can list the steps of {reason}, so each source is one job"
@@ -137,7 +138,7 @@ impl<'a> Commands<'a> {
     pub fn host_job(&self, compilation: &Compilation, images: Option<&Path>) -> Draft {
         let mut job = self.start(JobKind::HostCompile, None, compilation);
         job.args(&self.host);
-        if !self.toolchain.clang_has(Change::AlwaysPassesCuid) && self.request.side == Side::Both {
+        if !self.toolchain.clang_has(Milestone::AlwaysPassesCuid) && self.request.side == Side::Both {
             // Without it, every HIP object would define the same symbol, and no two would link.
             let users = self.request.flags.last(Flag::Cuid).map(|arg| arg.words[0].clone());
             job.arg(glued("-Xclang=", users.unwrap_or_else(|| cuid_flag(compilation).into())));
@@ -164,20 +165,20 @@ impl<'a> Commands<'a> {
         self.finish(&mut job, compilation);
         Some(Draft {
             hides_device_passes: self.toolchain.vendor == Vendor::Nvidia,
-            can_be_listed: true,
+            can_be_listed: self.toolchain.installed_clang().is_some(),
             ..Draft::compile(job, compilation)
         })
     }
 
     /// The words of that job without its language, for a command that has other inputs too.
     pub fn whole_words(&self) -> Option<Vec<OsString>> {
-        Some([&self.common[2..], self.whole.as_ref()?].concat())
+        Some([&self.common[..], self.whole.as_ref()?].concat())
     }
 
     fn start(&self, kind: JobKind, arch: Option<Arch>, compilation: &Compilation) -> Job {
         let mut job = Job::new(kind, arch, program(self.toolchain));
         // clang's own `-cuid` would differ between the jobs of one object. One of the user's comes later, and wins.
-        job.args(&self.common).arg(cuid_flag(compilation));
+        job.args(["-x", self.toolchain.vendor.language()]).args(&self.common).arg(cuid_flag(compilation));
         job
     }
 

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::words::{assembler_flags, program, quiet_flag, toolkit_flags};
 use crate::base::text::glued;
-use crate::gpu::clang::Change;
+use crate::gpu::clang::Milestone;
 use crate::gpu::{Packing, Vendor};
 use crate::plan::backend::{add_link_arguments, is_for_link};
 use crate::plan::files::compilation::Compilation;
 use crate::plan::job::{Job, JobKind};
-use crate::request::args::{Arg, Flag};
+use crate::request::args::{Arg, Flag, NvccSetting};
 use crate::request::{Language, Request};
 use crate::resolve::Toolchain;
 
@@ -96,7 +96,7 @@ fn target_flags(toolchain: &Toolchain) -> impl Iterator<Item = OsString> {
 
 /// An object of `-r` must not hold the runtime, or two such objects would clash. hipcc adds its own.
 fn runtime(request: &Request<'_>, toolchain: &Toolchain) -> Vec<OsString> {
-    let is_declined = request.flags.nvcc("--cudart").is_some_and(|arg| arg.value == "none");
+    let is_declined = request.flags.nvcc(NvccSetting::Runtime).is_some_and(|arg| arg.value == "none");
     if request.flags.has(Flag::PartialLink) || toolchain.is_hipcc() || is_declined {
         return Vec::new();
     }
@@ -118,7 +118,7 @@ fn device_link_flags(request: &Request<'_>, toolchain: &Toolchain) -> Vec<OsStri
                 words.extend(["-Xlinker".into(), flag.clone(), "-Xoffload-linker".into(), flag]);
             }
             // Bitcode does not say which PTX ISA it is for, and this linker would take one that has no current GPU.
-            if toolchain.clang_has(Change::NewDriverForCuda)
+            if toolchain.clang_has(Milestone::NewDriverForCuda)
                 && let Some(isa) = toolchain.sources().filter_map(|sm| toolchain.ptx_isa(sm)).max()
             {
                 let flag = format!("--plugin-opt=-mattr=+ptx{}{}", isa.major(), isa.minor());
@@ -138,7 +138,7 @@ fn device_link_flags(request: &Request<'_>, toolchain: &Toolchain) -> Vec<OsStri
             if request.packings.contains(&Packing::OffloadBinary) {
                 words.push("--offload-new-driver".into());
             } else if request.packings.contains(&Packing::Bundle)
-                && toolchain.clang_has(Change::NewDriverForHip)
+                && toolchain.clang_has(Milestone::NewDriverForHip)
             {
                 words.push("--no-offload-new-driver".into());
             }

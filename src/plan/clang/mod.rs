@@ -4,8 +4,6 @@
 mod backend;
 mod commands;
 mod device_only;
-#[cfg(feature = "cli")]
-mod editor;
 mod images;
 mod link;
 mod listing;
@@ -16,9 +14,8 @@ mod whole;
 mod words;
 
 pub(super) use backend::ClangBackend;
-#[cfg(feature = "cli")]
-pub(crate) use editor::EditorPass;
 pub(super) use listing::Unlisted;
 pub(super) use openmp::OpenMpBackend;
 pub(super) use steps::StepLister;
 pub(crate) use whole::reason_not_to_split;
+pub(crate) use words::common_flags;

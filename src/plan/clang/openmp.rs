@@ -12,7 +12,6 @@ use crate::gpu::{Target, Vendor};
 use crate::plan::backend::{Backend, add_link_arguments, flags_for_language, stop_flag};
 use crate::plan::files::compilation::{Compilation, Draft};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::tool_options::tool_options;
 use crate::request::args::{Arg, Flag, Side};
 use crate::request::{Request, openmp_target_flags};
 use crate::resolve::Resolved;
@@ -77,10 +76,7 @@ impl<'a> OpenMpBackend<'a> {
 
 fn spell(arg: &Arg, is_for_job: bool) -> Vec<OsString> {
     if arg.flag == Flag::PtxasOption {
-        return tool_options(arg)
-            .into_iter()
-            .flat_map(|option| ["-Xcuda-ptxas".into(), option.to_owned()])
-            .collect();
+        return arg.items().into_iter().flat_map(|option| ["-Xcuda-ptxas".into(), option]).collect();
     }
     if is_for_job && !arg.route.only_nvcc { arg.words.clone() } else { Vec::new() }
 }
@@ -93,10 +89,11 @@ impl Backend for OpenMpBackend<'_> {
     /// To OpenMP, a source in C or C++ has device code too.
     fn compile_host_only(&self, compilation: &Compilation, language: Option<&OsStr>) -> Draft {
         let request = self.request;
-        let flags: Vec<OsString> =
-            request.flags.iter().flat_map(|arg| spell(arg, arg.route.reaches_compiles())).collect();
+        let flags = flags_for_language(language, request.flags.iter(), |arg| {
+            spell(arg, arg.route.reaches_compiles())
+        });
         let mut job = self.start(JobKind::Compile);
-        job.args(self.bitcode_flag()).args(flags_for_language(language, &flags));
+        job.args(self.bitcode_flag()).args(flags);
         job.args(match request.side {
             Side::Both => None,
             Side::Device => Some("--offload-device-only"),
@@ -104,7 +101,8 @@ impl Backend for OpenMpBackend<'_> {
         });
         job.args(stop_flag(request.stop)).reads(&compilation.source);
         name_output(&mut job, request, compilation);
-        Draft { hides_device_passes: true, can_be_listed: true, ..Draft::compile(job, compilation) }
+        let can_be_listed = self.resolved.toolchains[0].installed_clang().is_some();
+        Draft { hides_device_passes: true, can_be_listed, ..Draft::compile(job, compilation) }
     }
 
     fn link(&self, objects: &[PathBuf], output: &Path) -> Job {

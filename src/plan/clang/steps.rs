@@ -7,7 +7,8 @@
 use std::path::{Path, PathBuf};
 
 use super::listing::{Listing, Unlisted, not_understood};
-use crate::base::{Code, Diagnostic, System, program_name};
+use crate::base::text::program_name;
+use crate::base::{Code, Diagnostic, System};
 use crate::gpu::Arch;
 use crate::plan::files::compilation::Compilation;
 use crate::plan::files::names::is_stream;
@@ -15,18 +16,8 @@ use crate::plan::files::own_step::join_depfiles;
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::{Destination, Layout};
 use crate::request::Request;
-use crate::request::args::Flag;
+use crate::request::args::{Flag, Quirk};
 
-/// The driver does the work of these flags itself, or hands it on in a variable.
-const HIDDEN_WORK: [&str; 7] = [
-    "-MJ",
-    "-gen-cdb-fragment-path",
-    "-serialize-diagnostics",
-    "--serialize-diagnostics",
-    "-fproc-stat-report",
-    "-gen-reproducer",
-    "--gpu-dump",
-];
 const DEPFILE: &str = "-dependency-file";
 
 impl Unlisted {
@@ -80,12 +71,11 @@ impl StepLister<'_> {
     }
 
     fn check_command(&self, whole: &Job, compilation: &Compilation) -> Result<(), Unlisted> {
-        for arg in self.request.flags.iter() {
-            let flag = arg.words[0].to_string_lossy();
-            if flag == "-v" || flag == "--verbose" || HIDDEN_WORK.iter().any(|start| flag.starts_with(start))
-            {
-                return Err(Unlisted::Because(format!("its list of steps does not show what {flag} does")));
-            }
+        if let Some(arg) = self.request.flags.last_with(Quirk::UnlistedWork) {
+            return Err(Unlisted::Because(format!(
+                "its list of steps does not show what {} does",
+                arg.spelling()
+            )));
         }
         if whole.outputs.is_empty() || whole.written_files().any(is_stream) {
             return Err(Unlisted::Because("it writes to a stream".to_owned()));

@@ -10,7 +10,6 @@ use crate::base::text::{glued, join};
 use crate::discover::CudaTool;
 use crate::gpu::{Arch, Sm};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::tool_options::tool_options;
 use crate::request::args::{Arg, Flag, Flags, Switch};
 use crate::resolve::Toolchain;
 
@@ -29,11 +28,10 @@ enum DeviceDebug {
 }
 
 /// ptxas cannot debug optimized code, so clang gives it only line numbers there.
-fn device_debug<'a>(flags: &Flags<'a>) -> DeviceDebug {
+fn device_debug(flags: &Flags<'_>) -> DeviceDebug {
     let is_optimized = flags.last(Flag::Optimize).is_some_and(|arg| arg.value != "0")
         && !flags.is_on(Switch::UnoptimizedDeviceDebug);
-    let level = |arg: &'a Arg| if arg.own_words()[0].starts_with("--debug") { "" } else { arg.text() };
-    match flags.all(Flag::Debug).map(level).rfind(|value| sets_debug_level(value)) {
+    match flags.all(Flag::Debug).map(Arg::text).rfind(|value| sets_debug_level(value)) {
         None | Some("0" | "gdb0") => DeviceDebug::None,
         Some("line-directives-only") => DeviceDebug::LinesOnly,
         Some(_) if is_optimized => DeviceDebug::LinesOnly,
@@ -66,7 +64,7 @@ pub(super) fn ptxas(toolchain: &Toolchain, flags: &Flags<'_>, arch: Arch, ptx: &
         DeviceDebug::Full => vec!["-g", "--dont-merge-basicblocks", "--return-at-end"],
     });
     job.arg("--gpu-name").arg(arch.to_string()).reads(ptx).writes(Some(cubin));
-    job.args(flags.all(Flag::PtxasOption).flat_map(tool_options));
+    job.args(flags.all(Flag::PtxasOption).flat_map(Arg::items));
     job
 }
 
@@ -126,7 +124,7 @@ pub(super) fn fatbinary(
     if flags.is_on(Switch::Compress) {
         job.arg("--compress-all");
     }
-    job.args(flags.all(Flag::FatbinaryOption).flat_map(tool_options));
+    job.args(flags.all(Flag::FatbinaryOption).flat_map(Arg::items));
     job
 }
 

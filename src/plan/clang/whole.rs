@@ -4,9 +4,8 @@ use std::ffi::OsString;
 
 use super::words::{assembler_flags, ptx_isa_flag};
 use crate::base::{Code, Diagnostic, Diagnostics};
-use crate::gpu::clang::{self, Change};
+use crate::gpu::clang::{self, Milestone};
 use crate::gpu::{Isa, Vendor};
-use crate::plan::tool_options::tool_options;
 use crate::request::Request;
 use crate::request::args::{Arg, Flag, Side, Switch};
 use crate::request::list::{self, Dialect};
@@ -30,7 +29,7 @@ pub(crate) fn reason_not_to_split(request: &Request<'_>, toolchain: &Toolchain) 
             matches!(arg.flag, Flag::Unsplittable | Flag::EmitLlvm | Flag::SideFile)
                 && arg.route.serves(toolchain.vendor)
         };
-        return flags.iter().find(is_cause).map(|arg| arg.words[0].display().to_string());
+        return flags.iter().find(is_cause).map(|arg| arg.spelling());
     };
     Some(mode.to_owned())
 }
@@ -52,7 +51,7 @@ pub(super) fn whole_command(
     if needs_new_driver_flag(request, toolchain) {
         words.push("--offload-new-driver".into());
     }
-    if !toolchain.clang_has(Change::AlwaysPassesCuid) {
+    if !toolchain.clang_has(Milestone::AlwaysPassesCuid) {
         words.push("-Qunused-arguments".into());
     }
     if request.side == Side::Device {
@@ -70,7 +69,7 @@ pub(super) fn whole_command(
 fn needs_new_driver_flag(request: &Request<'_>, toolchain: &Toolchain) -> bool {
     toolchain.vendor == Vendor::Nvidia
         && request.relocatable
-        && !toolchain.clang_has(Change::NewDriverForCuda)
+        && !toolchain.clang_has(Milestone::NewDriverForCuda)
         && request.flags.switch(Switch::NewDriver).is_none()
 }
 
@@ -87,9 +86,7 @@ fn fatbinary_mismatch(toolchain: &Toolchain) -> Option<Diagnostic> {
 
 /// One of the user's flags, for a clang that runs the other tools itself.
 fn spell(arg: &Arg, vendor: Vendor) -> Vec<OsString> {
-    let forwarded = |flag: &str| {
-        tool_options(arg).into_iter().flat_map(|option| [flag.into(), option.to_owned()]).collect()
-    };
+    let forwarded = |flag: &str| arg.items().into_iter().flat_map(|option| [flag.into(), option]).collect();
     match (arg.flag, vendor) {
         (Flag::PtxasOption, Vendor::Nvidia) => forwarded("-Xcuda-ptxas"),
         (Flag::FatbinaryOption, Vendor::Nvidia) => forwarded("-Xcuda-fatbinary"),

@@ -14,7 +14,7 @@ use crate::request::Request;
 use crate::request::args::{Arg, Flag, Side, Stop, Switch};
 use crate::resolve::Toolchain;
 
-/// The chosen clang. One that is assumed, or that an editor is to use beside nvcc, is left to PATH.
+/// The chosen clang. One that is assumed is left to PATH.
 pub(super) fn program(toolchain: &Toolchain) -> OsString {
     toolchain.installed_clang().map_or("clang++".into(), |clang| clang.path.clone().into())
 }
@@ -78,11 +78,10 @@ pub(super) fn quiet_flag<'a>(mut args: impl Iterator<Item = &'a Arg>) -> Option<
     if args.all(is_always_used) { None } else { Some("-Qunused-arguments".into()) }
 }
 
-/// What every command for a CUDA or HIP source starts with.
-pub(super) fn common_flags(request: &Request<'_>, toolchain: &Toolchain, layout: &Layout) -> Vec<OsString> {
+/// What every command for a CUDA or HIP source has after its language.
+pub(crate) fn common_flags(request: &Request<'_>, toolchain: &Toolchain, layout: &Layout) -> Vec<OsString> {
     let flags = &request.flags;
-    let mut words: Vec<OsString> = vec!["-x".into(), toolchain.vendor.language().into()];
-    words.extend(toolkit_flags(request, toolchain));
+    let mut words = toolkit_flags(request, toolchain);
     if layout.destination == Destination::Wrap {
         return words;
     }

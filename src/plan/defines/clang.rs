@@ -2,7 +2,7 @@
 
 use super::cuda::{define_arch, define_arch_list, define_suffix};
 use super::macros::Defines;
-use crate::gpu::clang::{Change, ClangFacts};
+use crate::gpu::clang::{ClangFacts, Milestone};
 use crate::gpu::{Arch, Feature, Isa, Setting, Sm, TargetId, Vendor};
 use crate::plan::pass::Pass;
 use crate::request::args::{Flag, Flags, Switch};
@@ -41,7 +41,7 @@ impl Rules<'_> {
     fn approximation(&mut self) {
         let flags = &self.pass.flags;
         let asked = flags.switch(Switch::ApproximateTranscendentals);
-        if self.clang.has(Change::RenamesApproximationMacro) {
+        if self.clang.has(Milestone::RenamesApproximationMacro) {
             if asked.unwrap_or(flags.is_on(Switch::FastMath)) {
                 self.defines.enable(&["__CLANG_GPU_APPROX_TRANSCENDENTALS__"]);
             }
@@ -58,11 +58,11 @@ impl Rules<'_> {
             Some("45") => 201511,
             Some("50") => 201811,
             Some("52") => 202111,
-            Some("60") if self.clang.has(Change::HasOpenMp6) => 202411,
+            Some("60") if self.clang.has(Milestone::HasOpenMp6) => 202411,
             _ => 202011,
         };
         self.defines.set("_OPENMP", date);
-        if !self.clang.has(Change::RenamesApproximationMacro) {
+        if !self.clang.has(Milestone::RenamesApproximationMacro) {
             self.approximation();
         }
         match self.pass.arch {
@@ -80,7 +80,7 @@ impl Rules<'_> {
         self.any_amd_gpu();
         // Flags such as `-mwavefrontsize64` do not reach these passes.
         self.amd_hardware(id, &Flags::default());
-        if self.clang.has(Change::GivesOpenMpAmdsOwnMacros) {
+        if self.clang.has(Milestone::GivesOpenMpAmdsOwnMacros) {
             self.amd_names(id);
         } else {
             self.amd_names(id.bare());
@@ -90,7 +90,7 @@ impl Rules<'_> {
 
     fn nvidia_names(&mut self, sm: Sm) {
         define_arch(&mut self.defines, sm);
-        if self.clang.has(Change::DefinesSuffixMacros) {
+        if self.clang.has(Milestone::DefinesSuffixMacros) {
             define_suffix(&mut self.defines, sm);
         }
     }
@@ -142,7 +142,7 @@ impl Rules<'_> {
             defines.enable(&["__HIP_DEVICE_COMPILE__"]);
         }
         let mut scopes = vec!["SINGLETHREAD", "WAVEFRONT", "WORKGROUP", "AGENT", "SYSTEM"];
-        if self.clang.has(Change::DefinesClusterScope) {
+        if self.clang.has(Milestone::DefinesClusterScope) {
             scopes.push("CLUSTER");
         }
         for (value, scope) in (1..).zip(scopes) {
@@ -159,11 +159,11 @@ impl Rules<'_> {
 
     fn any_amd_gpu(&mut self) {
         self.defines.enable(&["FP_FAST_FMA", "__HAS_FMAF__", "__HAS_FP64__", "__HAS_LDEXPF__"]);
-        if self.clang.has(Change::DefinesFastHalfFmaMacro) {
+        if self.clang.has(Milestone::DefinesFastHalfFmaMacro) {
             self.defines.enable(&["FP_FAST_FMA_HALF"]);
         }
         let is_hips_device_pass = self.pass.arch.is_some() && !self.pass.is_openmp;
-        let pass_sees_atomics = is_hips_device_pass || self.clang.has(Change::DefinesUnsafeAtomicsOnHost);
+        let pass_sees_atomics = is_hips_device_pass || self.clang.has(Milestone::DefinesUnsafeAtomicsOnHost);
         if pass_sees_atomics && self.pass.flags.is_on(Switch::UnsafeAtomics) {
             self.defines.enable(&["__AMDGCN_UNSAFE_FP_ATOMICS__"]);
         }
@@ -171,7 +171,7 @@ impl Rules<'_> {
 
     /// The host pass sees the macros of an AMD GPU that is no processor in particular.
     fn amd_host(&mut self) {
-        if !self.clang.has(Change::DropsHostFastFmaMacro) {
+        if !self.clang.has(Milestone::DropsHostFastFmaMacro) {
             self.defines.enable(&["FP_FAST_FMAF"]);
         }
         self.defines.enable(&["__AMDGCN_CUMODE__"]);
@@ -192,7 +192,7 @@ impl Rules<'_> {
     }
 
     fn wavefront_size(&mut self, size: u8) {
-        if !self.clang.has(Change::DropsWavefrontSizeMacro) {
+        if !self.clang.has(Milestone::DropsWavefrontSizeMacro) {
             self.defines.set("__AMDGCN_WAVEFRONT_SIZE", size);
             self.defines.set("__AMDGCN_WAVEFRONT_SIZE__", size);
         }

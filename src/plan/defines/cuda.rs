@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::macros::Defines;
 use crate::base::Release;
 use crate::base::text::join;
-use crate::gpu::clang::Change;
+use crate::gpu::clang::Milestone;
 use crate::gpu::{Sm, Suffix};
 use crate::resolve::Toolchain;
 
@@ -14,7 +14,7 @@ const FIRST_NVCC_WITH_ARCH_LIST: Release = Release::new(11, 5);
 /// The value of `__CUDA_ARCH_LIST__`, if the compiler defines it.
 fn arch_list(toolchain: &Toolchain) -> Option<String> {
     let is_defined = match toolchain.clang() {
-        Some(clang) => clang.has(Change::DefinesArchList),
+        Some(clang) => clang.has(Milestone::DefinesArchList),
         None => toolchain.cuda_version().is_none_or(|release| release >= FIRST_NVCC_WITH_ARCH_LIST),
     };
     let values: BTreeSet<u32> = toolchain.sources().map(Sm::macro_value).collect();
@@ -23,7 +23,7 @@ fn arch_list(toolchain: &Toolchain) -> Option<String> {
 
 /// The flags that give a job for one architecture the whole `__CUDA_ARCH_LIST__`. Every pass must see the same
 /// value: CUB puts it in kernel names, and the host would never find a kernel under another name.
-pub(in crate::plan) fn arch_list_override(toolchain: &Toolchain) -> Vec<String> {
+pub(crate) fn arch_list_override(toolchain: &Toolchain) -> Vec<String> {
     match arch_list(toolchain) {
         Some(list) if list.contains(',') => {
             vec!["-U__CUDA_ARCH_LIST__".to_owned(), format!("-D__CUDA_ARCH_LIST__={list}")]

@@ -6,9 +6,9 @@ mod macros;
 mod nvcc;
 mod rules;
 
-pub(super) use cuda::arch_list_override;
+pub(crate) use cuda::arch_list_override;
 pub use macros::Defines;
 pub(super) use macros::Macro;
-pub(super) use nvcc::defines as nvccs_defines;
+pub(crate) use nvcc::defines as nvccs_defines;
 pub(super) use rules::defines_of;
 pub(crate) use rules::defines_without_flags;

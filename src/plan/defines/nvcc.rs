@@ -5,10 +5,10 @@ use super::macros::Defines;
 use crate::base::Release;
 use crate::gpu::{Arch, cuda};
 use crate::plan::pass::Pass;
-use crate::request::args::{Flag, NvccFeature, Switch};
+use crate::request::args::{Flag, NvccSetting, Switch};
 use crate::resolve::Toolchain;
 
-pub(in crate::plan) fn defines(toolchain: &Toolchain, pass: &Pass<'_>) -> Defines {
+pub(crate) fn defines(toolchain: &Toolchain, pass: &Pass<'_>) -> Defines {
     let release = toolchain.cuda_version().unwrap_or(cuda::newest().release);
     let mut defines = Defines::default();
     define_release(&mut defines, release);
@@ -30,8 +30,9 @@ pub(in crate::plan) fn defines(toolchain: &Toolchain, pass: &Pass<'_>) -> Define
     for arg in pass.flags.iter() {
         match arg.flag {
             // Device code that is optimized is no debug build, even with `-G`.
-            Flag::Nvcc(NvccFeature::DeviceDebug) if pass.flags.nvcc("--dopt").is_some() => {}
-            Flag::Nvcc(feature) => defines.enable(&[macro_of(feature)]),
+            Flag::Nvcc(NvccSetting::DeviceDebug)
+                if pass.flags.nvcc(NvccSetting::OptimizedDebug).is_some() => {}
+            Flag::Nvcc(setting) => defines.enable(macro_of(setting).as_slice()),
             _ => {}
         }
     }
@@ -64,12 +65,13 @@ fn define_version(defines: &mut Defines, toolchain: &Toolchain) {
     }
 }
 
-fn macro_of(feature: NvccFeature) -> &'static str {
-    match feature {
-        NvccFeature::DeviceDebug => "__CUDACC_DEBUG__",
-        NvccFeature::LinkTimeOptimization => "__CUDACC_RDC__",
-        NvccFeature::ExtensibleWholeProgram => "__CUDACC_EWP__",
-        NvccFeature::ExtendedLambda => "__CUDACC_EXTENDED_LAMBDA__",
-        NvccFeature::RelaxedConstexpr => "__CUDACC_RELAXED_CONSTEXPR__",
-    }
+fn macro_of(setting: NvccSetting) -> Option<&'static str> {
+    Some(match setting {
+        NvccSetting::DeviceDebug => "__CUDACC_DEBUG__",
+        NvccSetting::LinkTimeOptimization => "__CUDACC_RDC__",
+        NvccSetting::ExtensibleWholeProgram => "__CUDACC_EWP__",
+        NvccSetting::ExtendedLambda => "__CUDACC_EXTENDED_LAMBDA__",
+        NvccSetting::RelaxedConstexpr => "__CUDACC_RELAXED_CONSTEXPR__",
+        _ => return None,
+    })
 }

@@ -49,7 +49,7 @@ pub(crate) struct Draft {
     pub embeds: Option<PathBuf>,
     /// It compiles every pass, but shows only the host pass when a cache preprocesses it.
     pub hides_device_passes: bool,
-    /// It is a whole clang command, whose steps clang can be asked for.
+    /// It is a whole command of an installed clang, whose steps clang can be asked for.
     pub can_be_listed: bool,
 }
 

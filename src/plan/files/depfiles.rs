@@ -7,8 +7,6 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap_lex::OsStrExt;
-
 use super::compilation::{Compilation, Draft};
 use super::names::is_stream;
 use super::own_step::append_depfiles;
@@ -19,7 +17,7 @@ use crate::plan::job::Job;
 use crate::plan::layout::{Destination, Layout};
 use crate::plan::pass::words_of;
 use crate::request::Request;
-use crate::request::args::{Arg, Flag, Flags};
+use crate::request::args::{Arg, Flag, Flags, Quirk};
 
 pub(crate) fn add_depfiles(request: &Request<'_>, layout: &Layout, drafts: &mut Vec<Draft>) {
     let flags: Flags<'_> = request.flags.iter().filter(|arg| arg.flag.is_about_depfiles()).collect();
@@ -69,7 +67,7 @@ fn with_depfiles(drafts: Vec<Draft>, layout: &Layout, kind: &Arg, flags: &Flags<
             let job = &mut draft.job;
             let whole = users_depfile(compilation);
             let mut depfile = whole.clone();
-            if writers[&whole] > 1 && !is_stream(&whole) && layout.destination != Destination::Editor {
+            if writers[&whole] > 1 && !is_stream(&whole) {
                 let parts = all_parts.entry(whole.clone()).or_default();
                 if parts.len() + 1 == writers[&whole] {
                     append = Some(append_depfiles(layout, job, whole, std::mem::take(parts)));
@@ -97,7 +95,7 @@ fn with_depfiles(drafts: Vec<Draft>, layout: &Layout, kind: &Arg, flags: &Flags<
 fn rule_targets(job: &Job, compilation: &Compilation, flags: &Flags<'_>) -> Vec<OsString> {
     if flags.has(Flag::DepfileTarget) {
         let spelled = |arg: &Arg| {
-            if arg.words[0].starts_with("-MQ") {
+            if arg.has(Quirk::QuotedForMake) {
                 quoted_for_make(Path::new(&arg.value))
             } else {
                 arg.value.clone()

@@ -5,8 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::own_step::write_lines;
-use crate::base::text::glued;
-use crate::base::{program_name, shell};
+use crate::base::text::{glued, program_name};
+use crate::base::{Compiler, Family, System, shell};
 use crate::plan::job::Job;
 use crate::plan::layout::{Destination, Layout};
 
@@ -15,7 +15,6 @@ const LONGEST_FILE: usize = if cfg!(windows) { 15_000 } else { 50_000 };
 
 pub(crate) fn is_too_long(job: &Job, layout: &Layout) -> bool {
     let limit = match layout.destination {
-        Destination::Editor => return false,
         _ if cfg!(windows) => 30_000,
         // Ninja hands the line to `sh` as one word, which Linux limits to 128 KiB.
         Destination::Ninja => 100_000,
@@ -26,14 +25,15 @@ pub(crate) fn is_too_long(job: &Job, layout: &Layout) -> bool {
 }
 
 /// Shortens `job`, and gives the jobs that must come before it. The files' names start with `scratch`.
-pub(crate) fn shorten(job: &mut Job, layout: &Layout, scratch: &Path) -> Vec<Job> {
+pub(crate) fn shorten(system: &System, job: &mut Job, layout: &Layout, scratch: &Path) -> Vec<Job> {
     let Some(program) = job.argv.iter().position(|word| program_name(Path::new(word)) == job.tool()) else {
         return Vec::new();
     };
     let words = job.argv.split_off(program + 1);
     // The other tools differ in how they read quotes, so only plain file names are moved for them.
-    let is_clang = job.tool().contains("clang");
-    let is_nvidias = matches!(job.tool(), "nvcc" | "nvlink");
+    let family = Compiler::at(system, &job.argv[program]).family;
+    let is_clang = family == Family::Clang;
+    let is_nvidias = family == Family::Nvcc || job.tool() == "nvlink";
     let inputs: HashSet<PathBuf> = job.inputs.iter().cloned().collect();
     let can_move = |word: &OsString| match word.to_str() {
         Some(text) if is_clang => !text.is_empty() && !text.contains(['\n', '\r']) && text != "-cc1",

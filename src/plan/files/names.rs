@@ -36,7 +36,11 @@ pub(crate) fn with_vendor(path: &Path, vendor: Vendor) -> PathBuf {
     name.into()
 }
 
-/// The same path, in a form that no program takes for a flag.
+/// The same path, in a form that no program takes for a flag or a response file.
 pub(crate) fn unlike_flag(path: PathBuf) -> PathBuf {
-    if path.as_os_str().as_encoded_bytes().starts_with(b"-") { Path::new(".").join(path) } else { path }
+    if matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]) {
+        Path::new(".").join(path)
+    } else {
+        path
+    }
 }

@@ -1,17 +1,13 @@
 //! The jobs that only put text into a file. Where the library has no helper, `sh` does them with a fixed script.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::Layout;
 
-const JOIN: &str = r#"for part; do [ ! -e "$part" ] || command -p cat -- "$part" || exit; done >"$0""#;
-const APPEND: &str = r#"for part; do [ ! -e "$part" ] || command -p cat -- "$part" || exit; done >>"$0""#;
-const WRITE: &str = r#"printf '%s\n' "$@" >"$0""#;
-
 pub(crate) fn join_depfiles(layout: &Layout, output: PathBuf, parts: Vec<PathBuf>) -> Job {
-    let mut job = file_job(layout, JOIN, OwnStep::Join { output: output.clone(), parts: parts.clone() });
+    let mut job = file_job(layout, OwnStep::Join { output: output.clone(), parts: parts.clone() });
     job.inputs = parts;
     job.outputs.push(output.clone());
     job.depfile = Some(output);
@@ -20,7 +16,7 @@ pub(crate) fn join_depfiles(layout: &Layout, output: PathBuf, parts: Vec<PathBuf
 
 /// Adds `parts` to the depfile `output`, once `writer` has written that.
 pub(crate) fn append_depfiles(layout: &Layout, writer: &Job, output: PathBuf, parts: Vec<PathBuf>) -> Job {
-    let mut job = file_job(layout, APPEND, OwnStep::Append { output: output.clone(), parts: parts.clone() });
+    let mut job = file_job(layout, OwnStep::Append { output: output.clone(), parts: parts.clone() });
     job.inputs = [parts, writer.outputs.clone()].concat();
     job.outputs.push(output);
     job.appends = true;
@@ -28,26 +24,18 @@ pub(crate) fn append_depfiles(layout: &Layout, writer: &Job, output: PathBuf, pa
 }
 
 pub(crate) fn write_lines(layout: &Layout, output: PathBuf, lines: Vec<OsString>) -> Job {
-    let mut job = file_job(layout, WRITE, OwnStep::Write { output: output.clone(), lines });
+    let mut job = file_job(layout, OwnStep::Write { output: output.clone(), lines });
     job.outputs.push(output);
     job
 }
 
-fn file_job(layout: &Layout, script: &str, step: OwnStep) -> Job {
-    let arguments = step.arguments();
-    match &layout.helper {
-        Some(helper) => {
-            let mut job = Job::new(JobKind::Package, None, helper);
-            job.args(arguments);
-            job
-        }
-        None => {
-            let mut job = Job::new(JobKind::Package, None, "/bin/sh");
-            // The first two words name the step.
-            job.args(["-c", script]).args(&arguments[2..]);
-            job
-        }
-    }
+/// A run does such a step itself, so only a program that starts the jobs on its own needs the helper.
+fn file_job(layout: &Layout, step: OwnStep) -> Job {
+    let helper = layout.helper.as_deref().unwrap_or(Path::new("offload-driver"));
+    let mut job = Job::new(JobKind::Package, None, helper);
+    job.args(step.arguments());
+    job.is_file_step = true;
+    job
 }
 
 pub(crate) const OWN_STEP_COMMAND: &str = "internal-step";
@@ -134,9 +122,9 @@ impl OwnStep {
         words
     }
 
-    /// `words` are what follows [`OWN_STEP_COMMAND`].
+    /// Reads what [`Self::arguments`] gives.
     pub fn parse(words: &[OsString]) -> Option<Self> {
-        let (name, values) = words.split_first()?;
+        let (name, values) = words.get(1..)?.split_first()?;
         Some(match (name.to_str()?, values) {
             ("dependencies", [headers, rules, output, target, source, preprocessed @ ..]) => {
                 Self::Dependencies(DependencyRule {

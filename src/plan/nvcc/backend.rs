@@ -20,7 +20,7 @@ use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::Layout;
 use crate::plan::pass::Pass;
 use crate::request::Request;
-use crate::request::args::{Arg, Flag, Recipient, Side, Stop, Switch};
+use crate::request::args::{Arg, Flag, Flags, NvccSetting, Recipient, Side, Stop, Switch};
 use crate::request::list::gencode_flags;
 use crate::resolve::Toolchain;
 
@@ -29,8 +29,8 @@ const FIRST_WITH_THREADS: Release = Release::new(11, 2);
 pub(in crate::plan) struct NvccBackend<'a> {
     request: &'a Request<'a>,
     toolchain: &'a Toolchain,
-    /// The user's flags for a compile, in nvcc's spelling.
-    words: Vec<OsString>,
+    /// The user's flags for a compile.
+    flags: Flags<'a>,
 }
 
 impl<'a> NvccBackend<'a> {
@@ -41,22 +41,27 @@ impl<'a> NvccBackend<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Self {
         diagnostics.extend(refusals(request, toolchain, layout));
-        let mut words: Vec<OsString> = vec![FORWARD_UNKNOWN.into()];
         let host = Pass::host(request, Vendor::Nvidia);
-        for arg in host.flags.iter().filter(|arg| arg.route.recipient != Recipient::Link) {
-            let spelled = spell(arg);
-            if spelled.is_empty() && is_missed(arg) {
-                let warning =
-                    Diagnostic::warning(Code::FlagUnused, "nvcc has no such flag, so it is left out");
-                diagnostics.push(warning.at(&arg.origin()));
-            }
-            // In a compile nvcc refuses `-dlto` beside `-gencode`, so there the targets ask for LTO-IR.
-            words.extend(spelled.into_iter().filter(|word| word != "-dlto" && word != "--dlink-time-opt"));
+        let flags: Flags<'a> =
+            host.flags.iter().filter(|arg| arg.route.recipient != Recipient::Link).collect();
+        for arg in flags.iter().filter(|arg| is_missed(arg) && spell(arg).is_empty()) {
+            let warning = Diagnostic::warning(Code::FlagUnused, "nvcc has no such flag, so it is left out");
+            diagnostics.push(warning.at(&arg.origin()));
         }
-        if request.relocatable || asks_for_lto(request) {
+        Self { request, toolchain, flags }
+    }
+
+    /// The flags of a compile in nvcc's spelling. `language` is the `-x` of a source without device code.
+    fn words(&self, language: Option<&OsStr>) -> Vec<OsString> {
+        // In a compile nvcc refuses `-dlto` beside `-gencode`, so there the targets ask for LTO-IR.
+        let args = self.flags.iter().filter(|arg| {
+            !matches!(arg.flag, Flag::On(Switch::DeviceLto) | Flag::Nvcc(NvccSetting::LinkTimeOptimization))
+        });
+        let mut words = [vec![FORWARD_UNKNOWN.into()], flags_for_language(language, args, spell)].concat();
+        if self.request.relocatable || asks_for_lto(self.request) {
             words.push("-rdc=true".into());
         }
-        Self { request, toolchain, words }
+        words
     }
 
     fn program(&self) -> &Path {
@@ -73,14 +78,14 @@ impl<'a> NvccBackend<'a> {
     /// A command with the same macros, which compiles a source that need not exist.
     pub fn command_for_defines(&self) -> Vec<OsString> {
         let mut job = Job::new(JobKind::Compile, None, self.program());
-        job.args(self.gencode_for_compile()).args(&self.words).args(["-c", "defines.cu"]);
+        job.args(self.gencode_for_compile()).args(self.words(None)).args(["-c", "defines.cu"]);
         job.argv
     }
 
     /// An object, or the list of headers for `-M`.
     fn all_passes(&self, compilation: &Compilation) -> Draft {
         let mut job = Job::new(JobKind::Compile, None, self.program());
-        job.args(["-x", "cu"]).args(self.gencode_for_compile()).args(&self.words);
+        job.args(["-x", "cu"]).args(self.gencode_for_compile()).args(self.words(None));
         if let Some(threads) = self.threads() {
             job.arg("-t").arg(threads.to_string());
         }
@@ -92,7 +97,7 @@ impl<'a> NvccBackend<'a> {
 
     /// One thread for each device pass, unless the user chose a number.
     fn threads(&self) -> Option<usize> {
-        let is_chosen = self.request.flags.nvcc("--threads").is_some();
+        let is_chosen = self.request.flags.nvcc(NvccSetting::Threads).is_some();
         let is_supported = self.toolchain.cuda_version().is_none_or(|release| release >= FIRST_WITH_THREADS);
         let passes = self.toolchain.sources().collect::<HashSet<_>>().len();
         if passes > 1 && is_supported && !is_chosen { Some(passes) } else { None }
@@ -124,7 +129,7 @@ impl<'a> NvccBackend<'a> {
             None => compilation.clone(),
         };
         let mut job = Job::new(JobKind::DeviceCompile, Some(target.arch), self.program());
-        job.args(["-x", "cu"]).args(gencode_flags(&[target])).args(&self.words);
+        job.args(["-x", "cu"]).args(gencode_flags(&[target])).args(self.words(None));
         job.args(arch_list_override(self.toolchain).iter().map(for_host_compiler));
         job.arg(stop).reads(&compilation.source).writes(compilation.output.as_deref());
         Draft::compile(job, &compilation)
@@ -157,7 +162,7 @@ impl Backend for NvccBackend<'_> {
 
     fn compile_host_only(&self, compilation: &Compilation, language: Option<&OsStr>) -> Draft {
         let mut job = Job::new(JobKind::HostCompile, None, self.program());
-        job.args(gencode_flags(&self.toolchain.targets)).args(flags_for_language(language, &self.words));
+        job.args(gencode_flags(&self.toolchain.targets)).args(self.words(language));
         job.args(stop_flag(self.request.stop))
             .reads(&compilation.source)
             .writes(compilation.output.as_deref());

@@ -9,6 +9,6 @@ mod split;
 mod words;
 
 pub(super) use backend::NvccBackend;
-pub(super) use own_command::{OwnCommand, whole_job};
+pub(super) use own_command::OwnCommand;
 pub(crate) use products::keep_lto_ir;
 pub(super) use split::{Passes, Splitter, Unsplit};

@@ -10,8 +10,8 @@ use super::words::{FORWARD_UNKNOWN, spell, without_expansions};
 use crate::base::text::glued;
 use crate::base::{Diagnostics, System};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{ArchFlags, Destination, Layout};
-use crate::request::args::{Arg, Edits, Flag, Flags, NvccFeature, SpellOut};
+use crate::plan::layout::{Destination, Layout, Wording};
+use crate::request::args::{Arg, Edits, Flag, Flags, NvccSetting, SpellOut};
 use crate::request::list::gencode_flags;
 use crate::request::{Input, Language, Request};
 use crate::resolve::Toolchain;
@@ -23,13 +23,15 @@ pub(in crate::plan) struct OwnCommand<'a> {
     pub flags: &'a Flags<'a>,
     pub toolchain: &'a Toolchain,
     pub layout: &'a Layout,
-    pub arch_flags: ArchFlags,
+    pub wording: Wording<'a>,
 }
 
 impl OwnCommand<'_> {
     /// One job for each source if nvcc treats them apart, and else one for the command.
     pub fn jobs(&self, diagnostics: &mut Diagnostics) -> Vec<Job> {
-        diagnostics.extend(paths_that_reach_shell(self.request, self.layout));
+        if !self.is_wrapped() {
+            diagnostics.extend(paths_that_reach_shell(self.request, self.layout));
+        }
         diagnostics.extend(self.edits().unrewritable_file(self.system));
         let inputs: Vec<&Input<'_>> = self.request.inputs.iter().collect();
         // With `-o`, nvcc refuses several sources, and with `-MF` they would share a file.
@@ -72,15 +74,23 @@ impl OwnCommand<'_> {
         job
     }
 
+    /// A wrapped nvcc gets the words that it would have got without us.
+    fn is_wrapped(&self) -> bool {
+        self.layout.destination == Destination::Wrap
+    }
+
     fn ninja_tracks_headers(&self) -> bool {
         self.layout.destination == Destination::Ninja && self.request.stop.generates_code()
     }
 
     fn argv(&self, edits: &Edits<'_>) -> Vec<OsString> {
         let mut argv = vec![self.toolchain.compiler_path().unwrap_or(Path::new("nvcc")).into()];
-        let forwards_already = ["--forward-unknown-to-host-compiler", "--forward-unknown-opts"]
+        if self.is_wrapped() {
+            return [argv, edits.apply(SpellOut::None)].concat();
+        }
+        let forwards_already = [NvccSetting::ForwardToHostCompiler, NvccSetting::ForwardToAll]
             .iter()
-            .any(|name| self.flags.nvcc(name).is_some());
+            .any(|&setting| self.flags.nvcc(setting).is_some());
         if !forwards_already && self.request.flags.iter().any(is_foreign) {
             argv.push(FORWARD_UNKNOWN.into());
         }
@@ -92,6 +102,9 @@ impl OwnCommand<'_> {
 
     fn edits(&self) -> Edits<'_> {
         let mut edits = Edits::new(self.request.command_line);
+        if self.is_wrapped() {
+            return edits;
+        }
         for arg in self.request.args {
             if arg.flag.is_only_for_this_tool()
                 || (arg.flag.is_about_depfiles() && self.ninja_tracks_headers())
@@ -103,14 +116,14 @@ impl OwnCommand<'_> {
                 edits.replace(&[arg], words);
             }
         }
-        if self.arch_flags == ArchFlags::Rewritten {
+        if self.wording == Wording::WithNewArchFlags {
             let mut old: Vec<&Arg> = self.request.flags.iter().filter(|arg| arg.flag.is_arch()).collect();
             // nvcc refuses `-dlto` beside `-gencode` in a compile. There the targets ask for LTO-IR themselves.
             let compiles_to_lto_ir =
                 asks_for_lto(self.request) && self.toolchain.targets.iter().all(|target| target.lto());
             let mut new = gencode_flags(&self.toolchain.targets);
             if compiles_to_lto_ir {
-                old.extend(self.request.flags.all(Flag::Nvcc(NvccFeature::LinkTimeOptimization)));
+                old.extend(self.request.flags.all(Flag::Nvcc(NvccSetting::LinkTimeOptimization)));
                 new.push("-rdc=true".to_owned());
             }
             edits.replace(&old, new);
@@ -132,7 +145,7 @@ impl OwnCommand<'_> {
 
     /// With the user's own `-forward-unknown-to-host-compiler`, `-ffast-math` is for the host compiler alone.
     fn means_host_flag(&self, arg: &Arg) -> bool {
-        matches!(arg.flag, Flag::On(_)) && self.flags.nvcc("--forward-unknown-to-host-compiler").is_some()
+        matches!(arg.flag, Flag::On(_)) && self.flags.nvcc(NvccSetting::ForwardToHostCompiler).is_some()
     }
 }
 
@@ -142,7 +155,7 @@ fn is_foreign(arg: &Arg) -> bool {
 }
 
 /// The job that runs `argv` as it is. `flags` and `inputs` are what nvcc will make of it.
-pub(in crate::plan) fn whole_job(argv: Vec<OsString>, flags: &Flags<'_>, inputs: &[&Input<'_>]) -> Job {
+fn whole_job(argv: Vec<OsString>, flags: &Flags<'_>, inputs: &[&Input<'_>]) -> Job {
     let last_source = inputs.iter().rfind(|input| input.language != Language::Linked);
     let kind = if last_source.is_some() { JobKind::Compile } else { JobKind::Link };
     let mut job = Job::new(kind, None, &argv[0]);

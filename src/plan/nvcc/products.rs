@@ -1,4 +1,4 @@
-//! The files that a whole nvcc command writes, by nvcc's rules for naming them.
+//! The files that a whole nvcc command writes, by nvcc's rules for naming them, and what `-dlto` puts in them.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use crate::base::text::glued;
 use crate::gpu::{Kinds, Target};
 use crate::plan::files::names::stem;
-use crate::request::args::{Flag, Flags, NvccFeature, Stop, Switch};
+use crate::request::args::{Flag, Flags, Mode, NvccSetting, Stop, Switch};
 use crate::request::{Input, Language, Request};
 use crate::resolve::Toolchain;
 
 /// The modes that make one file of each source, with its ending. The earliest that is asked for wins.
-const FILE_FOR_EACH_SOURCE: [(&str, &str); 9] = [
-    ("--ptx", ".ptx"),
-    ("--optix-ir", ".optixir"),
-    ("--ltoir", ".ltoir"),
-    ("--cubin", ".cubin"),
-    ("--fatbin", ".fatbin"),
-    ("--cuda", ".cu.cpp.ii"),
-    ("--compile", ".o"),
-    ("--device-c", ".o"),
-    ("--device-w", ".o"),
+const FILE_FOR_EACH_SOURCE: [(Flag, &str); 9] = [
+    (Flag::Stop(Stop::Ptx), ".ptx"),
+    (Flag::OtherMode(Mode::OptixIr), ".optixir"),
+    (Flag::OtherMode(Mode::LtoIr), ".ltoir"),
+    (Flag::Stop(Stop::Cubin), ".cubin"),
+    (Flag::OtherMode(Mode::Fatbin), ".fatbin"),
+    (Flag::OtherMode(Mode::HostSource), ".cu.cpp.ii"),
+    (Flag::Stop(Stop::Object), ".o"),
+    (Flag::Stop(Stop::RelocatableObject), ".o"),
+    (Flag::OtherMode(Mode::FinishedObject), ".o"),
 ];
 
 /// Whether the command does to each source what it would do to that source alone.
@@ -30,11 +30,11 @@ pub(super) fn treats_sources_apart(flags: &Flags<'_>) -> bool {
 
 /// Beside `-dlink`, `-cubin` and its kin say what the link makes, but `-c` stops before it.
 pub(super) fn ends_in_device_link(flags: &Flags<'_>) -> bool {
-    flags.nvcc("--device-link").is_some() && ending_for_each_source(flags) != Some(".o")
+    flags.has(Flag::OtherMode(Mode::DeviceLink)) && ending_for_each_source(flags) != Some(".o")
 }
 
 fn ending_for_each_source(flags: &Flags<'_>) -> Option<&'static str> {
-    FILE_FOR_EACH_SOURCE.iter().find(|(mode, _)| flags.nvcc(mode).is_some()).map(|(_, ending)| *ending)
+    FILE_FOR_EACH_SOURCE.iter().find(|(mode, _)| flags.has(*mode)).map(|(_, ending)| *ending)
 }
 
 pub(super) fn outputs(flags: &Flags<'_>, inputs: &[&Input<'_>]) -> Vec<PathBuf> {
@@ -60,9 +60,9 @@ fn default_names(flags: &Flags<'_>, inputs: &[&Input<'_>]) -> Vec<OsString> {
             .filter(|input| is_turned_into(input, ending))
             .map(|input| glued(stem(&input.path), ending))
             .collect(),
-        None if flags.nvcc("--lib").is_some() => vec!["a.a".into()],
+        None if flags.has(Flag::OtherMode(Mode::Archive)) => vec!["a.a".into()],
         // The names of the other modes are not known.
-        None if flags.has(Flag::OtherMode) => Vec::new(),
+        None if flags.other_mode().is_some() => Vec::new(),
         None => vec!["a.out".into()],
     }
 }
@@ -101,14 +101,14 @@ pub(super) fn rule_target(flags: &Flags<'_>, source: &Path) -> OsString {
 }
 
 fn in_output_folder(flags: &Flags<'_>, name: OsString) -> PathBuf {
-    match flags.nvcc("--output-directory") {
+    match flags.nvcc(NvccSetting::OutputFolder) {
         Some(folder) => glued(glued(&folder.value, "/"), name).into(),
         None => name.into(),
     }
 }
 
 pub(super) fn asks_for_lto(request: &Request<'_>) -> bool {
-    request.flags.has(Flag::Nvcc(NvccFeature::LinkTimeOptimization)) || request.flags.is_on(Switch::DeviceLto)
+    request.flags.has(Flag::Nvcc(NvccSetting::LinkTimeOptimization)) || request.flags.is_on(Switch::DeviceLto)
 }
 
 /// The object holds LTO-IR in place of machine code, which only the link makes.

@@ -82,8 +82,7 @@ fn unescapable(request: &Request<'_>, layout: &Layout) -> Vec<Origin> {
 
 /// Whether we escape it, or it is one of nvcc's own options and so in nvcc's language already.
 fn is_escaped(arg: &Arg) -> bool {
-    let is_nvccs_own =
-        arg.route.vendor.is_some() || arg.is_nvccs("--linker-options") || arg.is_nvccs("--ptxas-options");
+    let is_nvccs_own = arg.route.vendor.is_some() || (arg.nvcc.is_some() && arg.hands_on_options());
     is_nvccs_own || matches!(arg.flag, Flag::Define | Flag::Tool) || is_for_host_compiler(arg)
 }
 

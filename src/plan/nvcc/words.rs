@@ -6,25 +6,20 @@ use clap_lex::OsStrExt;
 
 use crate::base::shell;
 use crate::base::text::glued;
-use crate::plan::tool_options::tool_options;
 use crate::request::args::{Arg, Flag, Recipient, Switch};
 
 /// Lets `-fPIC`, `-Wall` and their kin reach the host compiler, as they do under clang.
 pub(super) const FORWARD_UNKNOWN: &str = "-forward-unknown-to-host-compiler";
 
-/// nvcc reads the value of each as a comma-separated list.
-const PATH_FLAGS: [&str; 4] = ["-I", "-L", "-isystem", "-include"];
-
 /// One argument as nvcc takes it. That is no word at all if nvcc has no such thing.
 pub(super) fn spell(arg: &Arg) -> Vec<OsString> {
-    let word = &arg.own_words()[0];
     if is_for_host_compiler(arg) {
         return arg.own_words().iter().map(for_host_compiler).collect();
     }
-    let forwarded = |flag: &str| tool_options(arg).into_iter().map(|option| glued(flag, option)).collect();
+    let forwarded = |flag: &str| arg.items().into_iter().map(|option| glued(flag, option)).collect();
     match arg.flag {
         Flag::Define => vec![glued("-D", escaped_definition(&arg.value))],
-        Flag::On(Switch::FastMath) => vec!["--use_fast_math".into(), word.clone()],
+        Flag::On(Switch::FastMath) => vec!["--use_fast_math".into(), arg.words[0].clone()],
         Flag::On(Switch::DeviceLto) => vec!["-dlto".into()],
         Flag::On(Switch::Compress) => vec!["-Xfatbin=--compress-all".into()],
         Flag::DefaultStream => vec![glued("--default-stream=", &arg.value)],
@@ -39,14 +34,15 @@ pub(super) fn spell(arg: &Arg) -> Vec<OsString> {
 
 /// A flag that both compilers have, though with small differences.
 fn spell_common_flag(arg: &Arg) -> Vec<OsString> {
-    let word = &arg.own_words()[0];
     // nvcc has no GNU dialects, so only its host compiler gets that one.
-    if let Some(year) = word.strip_prefix("-std=gnu++") {
-        return vec![glued("-std=c++", year), for_host_compiler(word)];
+    if arg.flag == Flag::Standard
+        && let Some(year) = arg.value.strip_prefix("gnu++")
+    {
+        return vec![glued("-std=c++", year), for_host_compiler(glued("-std=", &arg.value))];
     }
     if arg.value.contains(",")
         && !arg.value.starts_with("\"")
-        && let Some(name) = PATH_FLAGS.into_iter().find(|name| word.starts_with(name))
+        && let Some(name) = arg.name_as_list_of_paths()
     {
         return vec![name.into(), glued(glued("\"", &arg.value), "\"")];
     }
@@ -57,7 +53,7 @@ fn spell_common_flag(arg: &Arg) -> Vec<OsString> {
 pub(super) fn is_for_host_compiler(arg: &Arg) -> bool {
     let is_named_level = arg.flag == Flag::Optimize && !matches!(arg.text(), "0" | "1" | "2" | "3");
     // nvcc's own `-Werror` would take the next word for its value.
-    let is_bare_werror = arg.words == ["-Werror"];
+    let is_bare_werror = arg.flag == Flag::WarningsAsErrors && arg.value.is_empty();
     // nvcc hands a flag that it does not know to its shell as it is.
     let is_forwarded =
         arg.nvcc.is_none() && arg.route.recipient != Recipient::Planner && arg.route.vendor.is_none();

@@ -3,16 +3,22 @@
 use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
+use clap_lex::OsStrExt;
+
 use super::flag::Flag;
+use super::nvcc::list::nvcc_items;
 use super::nvcc::option::NvccOption;
 use super::route::Route;
+use super::row::{Holds, List, Quirk, Row};
 use crate::base::Origin;
+use crate::base::text::glued;
 
 /// One flag with its value, or one input file.
 #[derive(Clone, Debug)]
 pub(crate) struct Arg {
     pub flag: Flag,
     pub route: Route,
+    pub(super) row: &'static Row,
     /// The option that nvcc takes it for. Where the compiler is another, only if that has no such flag.
     pub nvcc: Option<&'static NvccOption>,
     /// As the user wrote it.
@@ -39,9 +45,52 @@ impl Arg {
         if self.only_for.is_some() { &self.words[1..] } else { &self.words }
     }
 
-    /// Whether it is nvcc's option of this long name.
-    pub fn is_nvccs(&self, long_name: &str) -> bool {
-        self.nvcc.is_some_and(|option| option.long == long_name)
+    /// The flag as a message names it.
+    pub fn spelling(&self) -> String {
+        self.own_words()[0].display().to_string()
+    }
+
+    /// The same flag with another value, in one word.
+    pub fn with_value(&self, value: impl AsRef<OsStr>) -> OsString {
+        glued(format!("{}=", self.row.names[0]), value)
+    }
+
+    pub fn has(&self, quirk: Quirk) -> bool {
+        self.row.quirk == Some(quirk)
+    }
+
+    /// Whether it hands its value to another program, as `-Xlinker` does.
+    pub fn hands_on_options(&self) -> bool {
+        matches!(self.row.holds, Holds::OptionsFor(_))
+    }
+
+    /// Whether it is a `-std` that a source in C cannot have.
+    pub fn is_cxx_standard(&self) -> bool {
+        self.flag == Flag::Standard && self.value.contains("++")
+    }
+
+    /// Whether it is a flag such as `-mavx2`, which also sets macros.
+    pub fn selects_cpu_feature(&self) -> bool {
+        self.own_words()[0].starts_with("-m")
+    }
+
+    /// nvcc's name for the flag, if nvcc takes its value for a list of paths.
+    pub fn name_as_list_of_paths(&self) -> Option<&'static str> {
+        let is_path = matches!(self.row.holds, Holds::Place | Holds::FileToRead);
+        if is_path && self.row.list == List::ToNvcc { self.row.names.first().copied() } else { None }
+    }
+
+    /// The items of the value, as the program that gets them sees them. A value that is no list is one item.
+    pub fn items(&self) -> Vec<OsString> {
+        let list = match self.row.list {
+            List::ToNvcc if self.nvcc.is_none() => List::Never,
+            list => list,
+        };
+        match (list, self.value.to_str()) {
+            (List::Never, _) => vec![self.value.clone()],
+            (List::Nvccs | List::ToNvcc, Some(text)) => nvcc_items(text, self.row.holds),
+            _ => self.value.split(",").filter(|item| !item.is_empty()).map(OsStr::to_owned).collect(),
+        }
     }
 
     /// The whole argument, pointing at its value.

@@ -50,8 +50,10 @@ impl<'a> Edits<'a> {
     /// Whether `arg` can be changed without changing its neighbours. The words of a changed options file move to the
     /// command line, where nvcc would read a backslash or a single quote differently.
     pub fn can_change(&self, system: &System, arg: &Arg) -> bool {
-        let Some(file) = arg.file.as_deref().filter(|_| self.is_from_options_file(arg)) else { return true };
-        let path = Path::new(file);
+        if !self.is_from_options_file(arg) {
+            return true;
+        }
+        let path = Path::new(arg.file.as_deref().unwrap_or_default());
         !(system.is_file(path) && system.read_start(path).is_some_and(|text| text.contains(['\\', '\''])))
     }
 

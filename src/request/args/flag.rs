@@ -33,6 +33,8 @@ pub(crate) enum Flag {
     ToolFolder,
     HostCompiler,
     AllowAnyHostCompiler,
+    /// clang reads more flags from a configuration file.
+    Configuration,
 
     Side(Side),
     Stop(Stop),
@@ -50,6 +52,16 @@ pub(crate) enum Flag {
 
     Define,
     Undefine,
+    /// `-std`
+    Standard,
+    /// `-Werror`, with or without the names of some warnings.
+    WarningsAsErrors,
+    /// `--target`, which names the host.
+    HostTriple,
+    /// `-mtune`
+    Tune,
+    /// A flag that hipcc does not pass on.
+    OfHipcc,
     Library,
     LibraryFolder,
     /// `-r`, which links objects into another object.
@@ -69,7 +81,7 @@ pub(crate) enum Flag {
     Off(Switch),
     /// nvcc's `-rdc=true` or `-rdc=false`.
     Rdc,
-    Nvcc(NvccFeature),
+    Nvcc(NvccSetting),
     EmitLlvm,
     /// A mode whose jobs only the compiler can lay out.
     Unsplittable,
@@ -79,8 +91,8 @@ pub(crate) enum Flag {
     QuietDeprecation,
     /// SYCL offloading.
     OtherOffloading,
-    /// Makes the compiler produce something that a plan has no jobs for.
-    OtherMode,
+    /// Makes the compiler produce something that only nvcc's own command line has jobs for, or none at all.
+    OtherMode(Mode),
     /// `-fopenmp-targets`
     OpenMpTriples,
     OpenMpVersion,
@@ -114,19 +126,60 @@ impl Flag {
         matches!(self, Self::Unknown | Self::OfClang)
     }
 
+    pub fn is_other_mode(self) -> bool {
+        matches!(self, Self::OtherMode(_))
+    }
+
+    /// Whether its value is a folder in which a toolkit is, or is looked for.
+    pub fn names_toolkit(self) -> bool {
+        matches!(self, Self::CudaPath | Self::RocmPath | Self::HipPath | Self::Sysroot)
+    }
+
     pub fn is_about_depfiles(self) -> bool {
         matches!(self, Self::WriteDepfile | Self::Depfile | Self::DepfileTarget | Self::DepfileOption)
     }
 }
 
-/// A mode of nvcc that source code can see as a macro.
+/// What a command makes in place of an object or a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum NvccFeature {
+pub(crate) enum Mode {
+    Fatbin,
+    OptixIr,
+    LtoIr,
+    /// `-cuda`
+    HostSource,
+    /// `-dw`
+    FinishedObject,
+    DeviceLink,
+    Archive,
+    /// The names of its files are not known.
+    Unknown,
+}
+
+/// An option that only nvcc has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NvccSetting {
     DeviceDebug,
+    /// `-dopt`
+    OptimizedDebug,
     LinkTimeOptimization,
     ExtensibleWholeProgram,
     ExtendedLambda,
     RelaxedConstexpr,
+    /// `--dryrun`
+    ListSteps,
+    Threads,
+    OutputFolder,
+    Keep,
+    KeepFolder,
+    /// `-cudart`
+    Runtime,
+    NoDeviceLink,
+    NoCompression,
+    CompressionMode,
+    ForwardToHostCompiler,
+    /// `--forward-unknown-opts`
+    ForwardToAll,
 }
 
 /// A setting that one flag turns on and another turns off.

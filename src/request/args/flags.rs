@@ -1,7 +1,8 @@
 //! Questions about the flags of a command line.
 
 use super::arg::Arg;
-use super::flag::{Flag, Side, Stop, Switch};
+use super::flag::{Flag, NvccSetting, Side, Stop, Switch};
+use super::row::Quirk;
 
 /// Some arguments in their order, with clang's rule that the last of a kind wins.
 #[derive(Clone, Debug, Default)]
@@ -30,9 +31,26 @@ impl<'a> Flags<'a> {
         self.last(flag).is_some()
     }
 
-    /// The last use of nvcc's option of this long name.
-    pub fn nvcc(&self, long_name: &str) -> Option<&'a Arg> {
-        self.iter().rfind(|arg| arg.is_nvccs(long_name))
+    pub fn nvcc(&self, setting: NvccSetting) -> Option<&'a Arg> {
+        self.last(Flag::Nvcc(setting))
+    }
+
+    pub fn last_with(&self, quirk: Quirk) -> Option<&'a Arg> {
+        self.iter().rfind(|arg| arg.has(quirk))
+    }
+
+    pub fn other_mode(&self) -> Option<&'a Arg> {
+        self.iter().rfind(|arg| arg.flag.is_other_mode())
+    }
+
+    /// Whether some flag is about the architectures.
+    pub fn names_archs(&self) -> bool {
+        self.iter().any(|arg| arg.flag.is_arch())
+    }
+
+    /// The same, in clang's words.
+    pub fn has_clang_list(&self) -> bool {
+        self.iter().any(|arg| arg.flag.is_clang_arch())
     }
 
     /// Whether the last such flag has this value.

@@ -6,9 +6,9 @@ use clap_lex::OsStrExt;
 
 use super::arg::Arg;
 use super::clang::grammar::classify;
-use super::flag::{Flag, NvccFeature};
+use super::flag::{Flag, NvccSetting};
 use super::lexer::{CommandLine, Grammar};
-use super::table;
+use super::row::{Holds, Subtool};
 use crate::base::System;
 use crate::base::text::glued;
 use crate::gpu::Vendor;
@@ -21,21 +21,16 @@ const FLUSH_DENORMALS: &str = "-fgpu-flush-denormals-to-zero";
 impl CommandLine {
     /// The same command line, with each of nvcc's flags replaced by what does the same in clang. A flag that has no
     /// equivalent stays, and is reported when no job takes it.
-    pub fn with_nvcc_flags_translated(self, system: &System) -> Self {
-        if self.grammar == Grammar::Nvcc { self } else { self.for_clang(system) }
-    }
-
-    /// The same, even if the command line was written for nvcc.
     pub fn for_clang(mut self, system: &System) -> Self {
         if self.grammar == Grammar::Nvcc {
             self.grammar = Grammar::Clang;
         }
-        let has_device_debug = self.args.iter().any(|arg| arg.flag == Flag::Nvcc(NvccFeature::DeviceDebug));
+        let has_device_debug = self.args.iter().any(|arg| arg.flag == Flag::Nvcc(NvccSetting::DeviceDebug));
         let translated = |arg: &Arg| read_in_place_of(system, arg, &equivalent(arg)?);
         let mut args = std::mem::take(&mut self.args).into_iter().peekable();
         while let Some(arg) = args.next() {
             // To nvcc, line information adds nothing to `-G`. To clang it would take the place of `-g`.
-            if has_device_debug && arg.is_nvccs("--generate-line-info") {
+            if has_device_debug && arg.nvcc.is_some_and(|option| option.long == "--generate-line-info") {
                 continue;
             }
             if let Some(in_place) = translated(&arg) {
@@ -53,7 +48,7 @@ impl CommandLine {
 
 /// `-Xcompiler -isystem -Xcompiler DIR` is `-Xcompiler -isystem,DIR`.
 fn joined(flag: &Arg, value: &Arg) -> Option<Arg> {
-    if !flag.is_nvccs("--compiler-options") || !value.is_nvccs("--compiler-options") {
+    if [flag, value].iter().any(|arg| arg.row.holds != Holds::OptionsFor(Subtool::HostCompiler)) {
         return None;
     }
     Some(Arg { value: [flag.value.as_os_str(), &value.value].join(",".as_ref()), ..flag.clone() })
@@ -76,16 +71,14 @@ fn read_in_place_of(system: &System, original: &Arg, words: &[OsString]) -> Opti
 
 /// No words at all means that clang always does what the flag asks for.
 fn equivalent(arg: &Arg) -> Option<Vec<OsString>> {
-    if arg.words[0] == "-Werror" && arg.words.len() == 2 {
-        return errors_for(arg.text());
+    if arg.flag == Flag::WarningsAsErrors && (arg.nvcc.is_some() || arg.words.len() == 2) {
+        return errors_for(arg);
     }
     let option = arg.nvcc?;
     let words = |words: &[&str]| Some(words.iter().map(OsString::from).collect());
     let value = arg.text();
     match (option.long, value) {
-        ("--compiler-options", _) => for_host_compiler(arg),
-        ("--linker-options", _) => Some(each_item(arg, "-Xlinker")),
-        ("--Werror", _) => errors_for(value),
+        ("--compiler-options", _) => Some(for_host_compiler(arg)),
 
         ("--use_fast_math", _) => words(&[
             FLUSH_DENORMALS,
@@ -122,11 +115,13 @@ fn equivalent(arg: &Arg) -> Option<Vec<OsString>> {
         ("--no-exceptions", _) => words(&["-fno-exceptions"]),
         ("--keep", _) => words(&["-save-temps"]),
         ("--define-macro" | "--undefine-macro", _) => {
-            Some(macros_in(arg.value.to_str()?).iter().map(|item| glued(option.short, item)).collect())
+            Some(arg.items().iter().map(|item| glued(option.short, item)).collect())
         }
-        ("--include-path" | "--system-include" | "--pre-include" | "--library" | "--library-path", _) => {
-            Some(each_item(arg, option.short))
-        }
+        (
+            "--include-path" | "--system-include" | "--pre-include" | "--library" | "--library-path"
+            | "--linker-options",
+            _,
+        ) => Some(arg.items().into_iter().flat_map(|item| [option.short.into(), item]).collect()),
         (
             "--extended-lambda"
             | "--expt-extended-lambda"
@@ -139,7 +134,7 @@ fn equivalent(arg: &Arg) -> Option<Vec<OsString>> {
         ) => words(&[]),
 
         // Both compilers have the short name, and only nvcc has the long one.
-        _ if table::named(option.short).is_some_and(|row| !row.route.only_nvcc) => {
+        _ if !arg.route.only_nvcc => {
             let value = if arg.value.is_empty() { None } else { Some(arg.value.clone()) };
             Some([option.short.into()].into_iter().chain(value).collect())
         }
@@ -147,52 +142,24 @@ fn equivalent(arg: &Arg) -> Option<Vec<OsString>> {
     }
 }
 
-/// nvcc's values are comma-separated lists.
-fn each_item(arg: &Arg, flag: &str) -> Vec<OsString> {
-    let items = arg.value.split(",").filter(|item| !item.is_empty());
-    items.flat_map(|item| [flag.into(), item.to_owned()]).collect()
-}
-
-/// A comma separates two macros, unless it stands in double quotes or after a backslash.
-fn macros_in(list: &str) -> Vec<String> {
-    let (mut macros, mut current, mut is_quoted) = (Vec::new(), String::new(), false);
-    let mut characters = list.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' => current.push(characters.next_if(|next| matches!(next, ',' | '"')).unwrap_or('\\')),
-            ',' if !is_quoted => macros.push(std::mem::take(&mut current)),
-            _ => current.push(character),
-        }
-        is_quoted ^= character == '"';
-    }
-    macros.into_iter().chain([current]).filter(|item| !item.is_empty()).collect()
-}
-
 /// `-Xcompiler -ffast-math` or `-O3` must not change the device code.
-fn for_host_compiler(arg: &Arg) -> Option<Vec<OsString>> {
+fn for_host_compiler(arg: &Arg) -> Vec<OsString> {
     let mut words = Vec::new();
-    for word in host_words(arg.value.to_str()?)? {
-        let is_one_word_flag = word.starts_with('-')
-            && classify(word.as_ref(), None)
-                .is_some_and(|found| found.separate_values == 0 && found.route.reaches_compiles());
+    for word in arg.items() {
+        let is_one_word_flag = classify(&word, None)
+            .is_some_and(|found| found.separate_values == 0 && found.row.route.reaches_compiles());
         if is_one_word_flag && !FOR_EVERY_PASS.iter().any(|start| word.starts_with(start)) {
             words.push("-Xarch_host".into());
         }
-        words.push(word.into());
+        words.push(word);
     }
-    Some(words)
+    words
 }
 
-/// nvcc turns each comma without a backslash into a space, and then has a shell split the result.
-fn host_words(list: &str) -> Option<Vec<String>> {
-    let parts: Vec<String> = list.split("\\,").map(|part| part.replace(',', " ")).collect();
-    shlex::split(&parts.join(","))
-}
-
-fn errors_for(kinds: &str) -> Option<Vec<OsString>> {
+fn errors_for(arg: &Arg) -> Option<Vec<OsString>> {
     let mut words = Vec::new();
-    for kind in kinds.split(',') {
-        match kind {
+    for kind in arg.items() {
+        match kind.to_str()? {
             "all-warnings" => words.push("-Werror".into()),
             "reorder" | "deprecated-declarations" => words.push(glued("-Werror=", kind)),
             // clang always refuses such a call.

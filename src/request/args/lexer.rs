@@ -9,14 +9,14 @@ use super::arg::Arg;
 use super::clang::grammar::{Classified, classify};
 use super::extensions::is_named_like_input;
 use super::flag::Flag;
-use super::nvcc;
-use super::nvcc::grammar::{self, NvccFlag, ValueAt};
+use super::nvcc::grammar::{NvccFlag, ValueAt, recognise};
 use super::problem::LexProblem;
 use super::response::Quoting;
 use super::route::{Recipient, Route};
-use super::table::{self, EVERYWHERE, NVCC, PLANNER};
+use super::row::{Quirk, Row};
+use super::table;
 use super::words::{Pipes, Word, Words};
-use crate::base::{Diagnostic, System, program_name};
+use crate::base::{Diagnostic, Family, System};
 
 /// An option of the tool itself, which may stand anywhere among the compiler's flags.
 #[derive(Clone, Debug)]
@@ -30,9 +30,8 @@ impl ToolOption {
     fn matches(&self, word: &OsStr) -> bool {
         let Some(rest) = word.strip_prefix(&self.name) else { return false };
         // nvcc's `-jtd` and `-jobserver` are not our `-j`.
-        let can_join_value = self.takes_value
-            && !self.name.starts_with("--")
-            && nvcc::grammar::recognise(word, None).is_none();
+        let can_join_value =
+            self.takes_value && !self.name.starts_with("--") && recognise(word, None).is_none();
         rest.is_empty() || rest.starts_with("=") || can_join_value
     }
 }
@@ -48,11 +47,11 @@ pub(crate) enum Grammar {
 }
 
 impl Grammar {
-    pub fn of_compiler(program: &Path) -> Self {
-        match program_name(program) {
-            name if name.contains("nvcc") => Self::Nvcc,
-            name if name.contains("hipcc") => Self::Hipcc,
-            _ => Self::Clang,
+    pub fn of(family: Family) -> Self {
+        match family {
+            Family::Nvcc => Self::Nvcc,
+            Family::Hipcc => Self::Hipcc,
+            Family::Clang | Family::Gcc | Family::Other => Self::Clang,
         }
     }
 }
@@ -66,6 +65,9 @@ pub(crate) struct CommandLine {
     pub response_files: Vec<PathBuf>,
     /// hipcc's rule, unless `HIP_COMPILE_CXX_AS_HIP=0` turns it off.
     pub takes_cxx_for_hip: bool,
+    /// It is on its way to a compiler, and not written for this tool.
+    pub is_for_compiler: bool,
+    pub tool_options: Vec<ToolOption>,
     problems: Vec<LexProblem>,
 }
 
@@ -73,16 +75,18 @@ impl CommandLine {
     /// Reads a command line that is meant for this tool. Its own options are found in the same pass as the
     /// compiler's flags, so that the `--help` of `-Xptxas --help` is not taken for ours.
     pub fn read(system: &System, argv: &[OsString], tool_options: &[ToolOption]) -> Self {
-        Self::read_as(Grammar::Clang, system, argv, tool_options)
+        Lexer { words: Words::new(system, argv, Pipes::Read), grammar: Grammar::Clang, tool_options }
+            .run(argv)
     }
 
-    pub fn read_as(
-        grammar: Grammar,
-        system: &System,
-        argv: &[OsString],
-        tool_options: &[ToolOption],
-    ) -> Self {
-        Lexer { words: Words::new(system, argv, Pipes::Read), grammar, tool_options }.run(argv)
+    /// The same words by another compiler's rules.
+    pub fn read_again(&self, system: &System, grammar: Grammar) -> Self {
+        Lexer {
+            words: Words::new(system, &self.argv, Pipes::Read),
+            grammar,
+            tool_options: &self.tool_options,
+        }
+        .run(&self.argv)
     }
 
     /// Reads a command line that a compiler is going to read too.
@@ -118,7 +122,7 @@ impl Lexer<'_> {
             if word.text.is_empty() {
                 // clang skips empty words, which an empty make variable in quotes leaves behind.
             } else if flags_have_ended || word.text == "-" || !word.text.starts_with("-") {
-                args.push(Arg { value: word.text.clone(), ..new_arg(&word, Flag::Input, PLANNER) });
+                args.push(Arg { value: word.text.clone(), ..new_arg(&word, &table::INPUT) });
             } else if word.text == "--" {
                 flags_have_ended = true;
             } else {
@@ -133,6 +137,8 @@ impl Lexer<'_> {
             && self.words.system.variable("HIP_COMPILE_CXX_AS_HIP").is_none_or(|value| value != "0");
         CommandLine {
             takes_cxx_for_hip,
+            is_for_compiler: self.words.pipes == Pipes::Leave,
+            tool_options: self.tool_options.to_vec(),
             argv: argv.to_vec(),
             grammar: self.grammar,
             args,
@@ -145,14 +151,18 @@ impl Lexer<'_> {
         if let Some(option) = self.tool_options.iter().find(|option| option.matches(&word.text)) {
             return Ok(self.tool_option(option, word));
         }
-        let known = classify(&word.text, self.words.peek());
-        if let Some(flag) = nvcc::grammar::recognise(&word.text, self.words.peek())
-            && (self.grammar == Grammar::Nvcc || is_nvccs_alone(&word.text, &flag, known.as_ref()))
+        let of_nvcc = recognise(&word.text, self.words.peek());
+        if let Some(flag) = &of_nvcc
+            && self.grammar == Grammar::Nvcc
         {
+            return self.nvcc_flag(word, flag);
+        }
+        let known = classify(&word.text, self.words.peek());
+        if let Some(flag) = of_nvcc.filter(|flag| is_nvccs_alone(&word.text, flag, known.as_ref())) {
             return self.nvcc_flag(word, &flag);
         }
         let Some(known) = known else { return Ok(self.unknown_flag(word)) };
-        let mut arg = Arg { value: known.joined.to_owned(), ..new_arg(word, known.flag, known.route) };
+        let mut arg = Arg { value: known.joined.to_owned(), ..new_arg(word, known.row) };
         for _ in 0..known.separate_values {
             let next = self.words.next_value().ok_or_else(|| LexProblem::MissingValue(word.origin()))?;
             arg.value = next.text.clone();
@@ -161,9 +171,10 @@ impl Lexer<'_> {
         if arg.value.is_empty() && known.needs_value {
             return Err(LexProblem::MissingValue(word.origin()));
         }
-        match known.flag {
+        match arg.flag {
             Flag::Xarch => for_some_passes(arg, known.joined),
             Flag::ForOpenMpTarget => Ok(as_architecture(arg)),
+            _ if arg.has(Quirk::IgnoresValue) => Ok(Arg { value: OsString::new(), ..arg }),
             _ => Ok(arg),
         }
     }
@@ -171,7 +182,7 @@ impl Lexer<'_> {
     /// A later clang may take the next word for its value. A word that is plainly something else stays that, and the
     /// jobs keep the two together all the same.
     fn unknown_flag(&mut self, word: &Word) -> Arg {
-        let mut arg = new_arg(word, Flag::Unknown, EVERYWHERE);
+        let mut arg = new_arg(word, &table::UNKNOWN);
         if self.grammar == Grammar::Nvcc || word.text.contains("=") {
             return arg;
         }
@@ -187,10 +198,7 @@ impl Lexer<'_> {
 
     /// It means what the table says of its name, in whichever spelling it was given.
     fn nvcc_flag(&mut self, word: &Word, flag: &NvccFlag<'_>) -> Result<Arg, LexProblem> {
-        let mut arg = match table::named(flag.option.short) {
-            Some(row) => new_arg(word, row.flag, row.route),
-            None => new_arg(word, Flag::Other, NVCC),
-        };
+        let mut arg = new_arg(word, table::of_nvccs(flag.option));
         arg.nvcc = Some(flag.option);
         match flag.value {
             ValueAt::Nowhere => {}
@@ -208,7 +216,7 @@ impl Lexer<'_> {
 
     /// A missing value is left for clap to report.
     fn tool_option(&mut self, option: &ToolOption, word: &Word) -> Arg {
-        let mut arg = new_arg(word, Flag::Tool, PLANNER);
+        let mut arg = new_arg(word, &table::TOOL_OPTION);
         let awaits_value = option.takes_value && word.text == *option.name;
         if awaits_value && self.words.peek().is_some_and(|next| !next.starts_with("-")) {
             arg.words.extend(self.words.next().map(|next| next.text));
@@ -216,21 +224,20 @@ impl Lexer<'_> {
         arg
     }
 
-    /// nvcc's `--options-file` takes a comma-separated list of files.
     fn include_options_files(&mut self, arg: &Arg, word: &Word) {
-        let paths: Vec<&OsStr> = arg.value.split(",").filter(|path| !path.is_empty()).collect();
         let quoting = if self.grammar == Grammar::Nvcc { Quoting::Nvcc } else { Quoting::Clang };
         // Each file's words go to the front, so the last file is included first.
-        for path in paths.into_iter().rev() {
+        for path in arg.items().iter().rev() {
             self.words.include(Path::new(path), quoting, word);
         }
     }
 }
 
-fn new_arg(word: &Word, flag: Flag, route: Route) -> Arg {
+fn new_arg(word: &Word, row: &'static Row) -> Arg {
     Arg {
-        flag,
-        route,
+        flag: row.flag,
+        route: row.route,
+        row,
         nvcc: None,
         words: vec![word.text.clone()],
         value: OsString::new(),
@@ -246,7 +253,7 @@ fn is_nvccs_alone(word: &OsStr, flag: &NvccFlag<'_>, known: Option<&Classified<'
     let name = word.split("=").next().unwrap_or_default();
     let is_whole_name = name == flag.option.long || name == flag.option.short;
     match known {
-        Some(known) if known.route.only_nvcc => true,
+        Some(known) if known.row.route.only_nvcc => true,
         Some(known) => is_whole_name && known.name.len() < name.len() && known.name != "-W",
         None => is_whole_name || flag.option.long == "--threads",
     }
@@ -255,7 +262,7 @@ fn is_nvccs_alone(word: &OsStr, flag: &NvccFlag<'_>, known: Option<&Classified<'
 /// `-Xopenmp-target=TRIPLE -march=NAME` is an older way to write `--offload-arch=NAME`.
 fn as_architecture(arg: Arg) -> Arg {
     match ["-march=", "--offload-arch="].into_iter().find_map(|name| arg.value.strip_prefix(name)) {
-        Some(names) => Arg { flag: Flag::OffloadArch, route: PLANNER, value: names.to_owned(), ..arg },
+        Some(names) => Arg { flag: Flag::OffloadArch, route: table::PLANNER, value: names.to_owned(), ..arg },
         None => arg,
     }
 }
@@ -269,13 +276,14 @@ fn for_some_passes(outer: Arg, name: &OsStr) -> Result<Arg, LexProblem> {
         return Ok(Arg { flag: Flag::Unknown, route: Route::to(widest), only_for, ..outer });
     };
     let needs_second_word = inner.separate_values > 0 || (inner.joined.is_empty() && inner.needs_value);
-    let steers_the_plan = inner.route.recipient == Recipient::Planner && inner.flag != Flag::PtxasOption;
+    let steers_the_plan =
+        inner.row.route.recipient == Recipient::Planner && inner.row.flag != Flag::PtxasOption;
     if needs_second_word || steers_the_plan {
         return Err(LexProblem::BadXarch { origin: outer.origin(), flag: outer.value });
     }
-    let (flag, mut route, value) = (inner.flag, inner.route, inner.joined.to_owned());
+    let (row, mut route, value) = (inner.row, inner.row.route, inner.joined.to_owned());
     if route.recipient == Recipient::CompileAndLink {
         route.recipient = widest;
     }
-    Ok(Arg { flag, route, value, only_for, ..outer })
+    Ok(Arg { flag: row.flag, route, row, value, only_for, ..outer })
 }

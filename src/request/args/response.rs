@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::problem::Unreadable;
 use crate::base::System;
+use crate::base::text::decode_utf8;
 
 /// Whose rules split a file into words.
 #[derive(Clone, Copy)]
@@ -22,13 +23,10 @@ pub(super) fn read(
     let bytes =
         system.read_at_most(path, *bytes_left + 1).map_err(|error| Unreadable::Io(error.to_string()))?;
     *bytes_left = bytes_left.checked_sub(bytes.len() as u64).ok_or(Unreadable::TooLarge)?;
-    let text = String::from_utf8(bytes).map_err(|_| Unreadable::NotText)?;
-    if text.contains('\0') {
-        return Err(Unreadable::NotText);
-    }
+    let text = decode_utf8(&bytes).filter(|text| !text.contains('\0')).ok_or(Unreadable::NotText)?;
     let words = match quoting {
-        Quoting::Clang => split_words(&text),
-        Quoting::Nvcc => split_as_nvcc(&text),
+        Quoting::Clang => split_words(text),
+        Quoting::Nvcc => split_as_nvcc(text),
     };
     words.ok_or(Unreadable::OpenQuote)
 }
@@ -51,7 +49,7 @@ fn split_at_quotes(text: &str, quotes: &[char]) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut open_quote = None;
-    let mut chars = text.trim_start_matches('\u{feff}').chars().peekable();
+    let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         let continues_line = c == '\\' && matches!(chars.peek(), Some('\r' | '\n'));
         if continues_line {
@@ -91,8 +89,7 @@ mod tests {
 
     #[test]
     fn words_are_split_as_clang_splits_them() {
-        let words =
-            split_words("\u{feff}-DA='x y' \"-DB=\\\"q\\\"\"\r\n\r\n\t-DC=#$ a\\ b \\\r\n -c\r\n").unwrap();
+        let words = split_words("-DA='x y' \"-DB=\\\"q\\\"\"\r\n\r\n\t-DC=#$ a\\ b \\\r\n -c\r\n").unwrap();
         assert_eq!(words, ["-DA=x y", "-DB=\"q\"", "-DC=#$", "a b", "-c"]);
         assert_eq!(split_words("-DA='open"), None);
         assert_eq!(split_words("-DA=1\u{a0}2\u{2003}3").unwrap().len(), 1);

@@ -1,7 +1,8 @@
 //! Recognises slips in how flags are written.
 
 use super::flag::Flag;
-use super::table::{self, Attach, ROWS};
+use super::row::Attach;
+use super::table::{self, ROWS};
 use crate::base::text::nearest;
 
 /// Only a flag with one of these in its name is suggested. A slip in another is the compiler's to report.
@@ -10,7 +11,9 @@ const OFFLOADING_WORDS: [&str; 8] = ["offload", "cuda", "gpu", "rocm", "ptx", "c
 /// The flag that `word` was probably meant to be: an offloading flag of the table, or one of `more`.
 pub(crate) fn near_miss<'a>(word: &str, more: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = word.split('=').next().unwrap_or(word).to_lowercase();
-    let acted_on = ROWS.iter().filter(|row| row.flag != Flag::Other && row.attach != Attach::Joined);
+    let acted_on = ROWS
+        .iter()
+        .filter(|row| row.flag != Flag::Other && !matches!(row.attach, Attach::Joined | Attach::OfNvcc));
     let offloading = acted_on
         .flat_map(|row| row.names.iter().copied())
         .filter(|name| OFFLOADING_WORDS.iter().any(|part| name.contains(part)));

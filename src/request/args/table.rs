@@ -1,82 +1,48 @@
-//! The flags of clang and nvcc that we act on or route. Which others exist, and which of those take a value, is
-//! recorded in `clang/options.txt` and `nvcc/options.rs`.
+//! What each flag of clang and nvcc means, which jobs get it, and what its value is. Which other flags exist, and
+//! which of those take a value, is recorded in `clang/options.txt` and `nvcc/options.rs`.
 
-use Attach::*;
+use std::sync::LazyLock;
 
 use super::flag::Flag::{self, *};
-use super::flag::NvccFeature::*;
-use super::flag::{Side, Stop, Switch};
+use super::flag::NvccSetting::*;
+use super::flag::{Mode, Side, Stop, Switch};
+use super::nvcc::option::NvccOption;
 use super::route::{Recipient, Route};
+use super::row::Attach::*;
+use super::row::Holds::{self, *};
+use super::row::List::*;
+use super::row::Quirk::*;
+use super::row::{Row, Subtool as To, row};
 use crate::gpu::Vendor;
-
-/// How a flag's value attaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Attach {
-    Bare,
-    /// `-O2`; the value may be empty.
-    Joined,
-    /// `-Xclang VALUE`
-    Separate,
-    /// `-DX` or `-D X`
-    JoinedOrSeparate,
-    /// `--sysroot=DIR` or `--sysroot DIR`
-    EqualsOrSeparate,
-    /// `-Xarch_host VALUE`
-    JoinedAndSeparate,
-    /// Takes the next word only if it is one of these.
-    Keyword(&'static [&'static str]),
-    /// As `clang/options.txt` says.
-    AsRecorded,
-}
-
-impl Attach {
-    /// Whether a word can be this flag, given what follows the flag's name in it.
-    fn allows(self, rest: &[u8]) -> bool {
-        match self {
-            Bare | Separate | Keyword(_) => rest.is_empty(),
-            EqualsOrSeparate => rest.is_empty() || rest.starts_with(b"="),
-            Joined | JoinedOrSeparate | JoinedAndSeparate => true,
-            AsRecorded => false,
-        }
-    }
-
-    pub fn needs_value(self) -> bool {
-        !matches!(self, Bare | Joined | Keyword(_) | AsRecorded)
-    }
-}
-
-pub(super) struct Row {
-    pub names: &'static [&'static str],
-    pub attach: Attach,
-    pub flag: Flag,
-    pub route: Route,
-}
-
-const fn row(names: &'static [&'static str], attach: Attach, flag: Flag, route: Route) -> Row {
-    Row { names, attach, flag, route }
-}
 
 pub(super) const PLANNER: Route = Route::to(Recipient::Planner);
 const COMPILE: Route = Route::to(Recipient::Compile);
 const OFFLOAD: Route = Route::to(Recipient::Offload);
 const LINK: Route = Route::to(Recipient::Link);
-pub(super) const EVERYWHERE: Route = Route::to(Recipient::CompileAndLink);
+const EVERYWHERE: Route = Route::to(Recipient::CompileAndLink);
 const CUDA: Route = OFFLOAD.of(Vendor::Nvidia);
 const HIP: Route = OFFLOAD.of(Vendor::Amd);
-pub(super) const NVCC: Route = EVERYWHERE.of_nvcc();
+const NVCC: Route = EVERYWHERE.of_nvcc();
 const NVCC_CUDA: Route = OFFLOAD.of_nvcc();
+
+/// The rows of the words that the table lacks.
+pub(super) static INPUT: Row = row(&[], Bare, Input, PLANNER);
+pub(super) static TOOL_OPTION: Row = row(&[], Bare, Tool, PLANNER);
+pub(super) static UNKNOWN: Row = row(&[], Bare, Unknown, EVERYWHERE);
+pub(super) static OTHER_OF_CLANG: Row = row(&[], AsRecorded, OfClang, EVERYWHERE);
+static OTHER_OF_NVCC: Row = row(&[], OfNvcc, Other, NVCC);
 
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
     // Architectures
-    row(&["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"], EqualsOrSeparate, OffloadArch, PLANNER),
+    row(&["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"], EqualsOrSeparate, OffloadArch, PLANNER).list(Commas),
     row(&["--no-offload-arch", "--no-cuda-gpu-arch"], EqualsOrSeparate, NoOffloadArch, PLANNER),
     row(&["--cuda-include-ptx"], EqualsOrSeparate, IncludePtx, PLANNER),
     row(&["--no-cuda-include-ptx"], EqualsOrSeparate, NoIncludePtx, PLANNER),
     row(&["-gencode", "--generate-code"], EqualsOrSeparate, NvccGencode, PLANNER),
     row(&["-arch", "--gpu-architecture"], EqualsOrSeparate, NvccArch, PLANNER),
     row(&["-code", "--gpu-code"], EqualsOrSeparate, NvccCode, PLANNER),
-    row(&["--options-file", "-optf"], EqualsOrSeparate, NvccOptionsFile, PLANNER),
+    row(&["--options-file", "-optf"], EqualsOrSeparate, NvccOptionsFile, PLANNER).holds(FileToRead).list(Nvccs),
 
     // Toolkits
     row(&["--cuda-path"], EqualsOrSeparate, CudaPath, PLANNER),
@@ -101,39 +67,54 @@ pub(super) static ROWS: &[Row] = &[
     row(&["-c", "--compile"], Bare, Flag::Stop(Stop::Object), PLANNER),
     row(&["-S", "--assemble"], Bare, Flag::Stop(Stop::Assembly), PLANNER),
     row(&["-E", "--preprocess"], Bare, Flag::Stop(Stop::Preprocess), PLANNER),
-    row(&["-M", "-MM", "--dependencies", "--user-dependencies"], Bare, Flag::Stop(Stop::Dependencies), COMPILE),
+    row(&["-M", "--dependencies"], Bare, Flag::Stop(Stop::Dependencies), COMPILE),
+    row(&["-MM", "--user-dependencies"], Bare, Flag::Stop(Stop::Dependencies), COMPILE).quirk(UserHeadersOnly),
     row(&["-fsyntax-only"], Bare, Flag::Stop(Stop::SyntaxOnly), PLANNER),
     row(&["-ptx", "--ptx"], Bare, Flag::Stop(Stop::Ptx), PLANNER),
     row(&["-cubin", "--cubin"], Bare, Flag::Stop(Stop::Cubin), PLANNER),
     row(&["-dc", "--device-c"], Bare, Flag::Stop(Stop::RelocatableObject), PLANNER),
+    row(&["-fatbin", "--fatbin"], Bare, OtherMode(Mode::Fatbin), EVERYWHERE),
+    row(&["-optix-ir", "--optix-ir"], Bare, OtherMode(Mode::OptixIr), EVERYWHERE),
+    row(&["-ltoir", "--ltoir"], Bare, OtherMode(Mode::LtoIr), EVERYWHERE),
+    row(&["-cuda", "--cuda"], Bare, OtherMode(Mode::HostSource), EVERYWHERE),
+    row(&["-dw", "--device-w"], Bare, OtherMode(Mode::FinishedObject), EVERYWHERE),
+    row(&["-dlink", "--device-link"], Bare, OtherMode(Mode::DeviceLink), EVERYWHERE),
+    row(&["-lib", "--lib"], Bare, OtherMode(Mode::Archive), EVERYWHERE),
     row(&["--analyze", "--precompile", "-emit-ast", "-extract-api", "-fdriver-only", "-ccc-print-phases", "-ccc-print-bindings",
-          "-fatbin", "--fatbin", "-optix-ir", "--optix-ir", "-ltoir", "--ltoir", "-cuda", "--cuda", "-dlink", "--device-link",
-          "-lib", "--lib", "-dw", "--device-w", "-tilebc", "-tilecubin", "-tilefatbin"], Bare, OtherMode, EVERYWHERE),
+          "-tilebc", "-tilecubin", "-tilefatbin"], Bare, OtherMode(Mode::Unknown), EVERYWHERE),
     row(&["-x"], JoinedOrSeparate, Language, PLANNER),
     row(&["--language", "--x"], EqualsOrSeparate, Language, PLANNER),
-    row(&["-o"], JoinedOrSeparate, Output, PLANNER),
-    row(&["--output", "--output-file"], EqualsOrSeparate, Output, PLANNER),
+    row(&["-o"], JoinedOrSeparate, Output, PLANNER).holds(FileToWrite),
+    row(&["--output", "--output-file"], EqualsOrSeparate, Output, PLANNER).holds(FileToWrite),
     row(&["-dM"], Bare, DumpMacros, COMPILE),
     row(&["-###"], Bare, DryRun, PLANNER),
     row(&["-save-temps", "--save-temps", "-save-temps=obj", "-save-temps=cwd"], Bare, SaveTemps, PLANNER),
     row(&["--version", "-V", "--help", "-h", "--help-hidden", "-dumpversion", "-dumpmachine", "--short-version", "--list-gpu-arch",
           "--list-gpu-code", "-arch-ls", "-code-ls"], Bare, Query, EVERYWHERE),
     row(&["-print-", "--print-"], Joined, Query, EVERYWHERE),
-    row(&["-MD", "-MMD", "--write-dependencies", "--write-user-dependencies"], Bare, WriteDepfile, PLANNER),
-    row(&["-MF"], JoinedOrSeparate, Depfile, PLANNER),
-    row(&["-MT", "-MQ"], JoinedOrSeparate, DepfileTarget, PLANNER),
+    row(&["-MD", "--write-dependencies"], Bare, WriteDepfile, PLANNER),
+    row(&["-MMD", "--write-user-dependencies"], Bare, WriteDepfile, PLANNER).quirk(UserHeadersOnly),
+    row(&["-MF"], JoinedOrSeparate, Depfile, PLANNER).holds(FileToWrite),
+    row(&["-MT"], JoinedOrSeparate, DepfileTarget, PLANNER),
+    row(&["-MQ"], JoinedOrSeparate, DepfileTarget, PLANNER).quirk(QuotedForMake),
     row(&["-MP", "-MG"], Bare, DepfileOption, PLANNER),
 
     // Flags that change macros, or jobs other than the compiler's
-    row(&["-D"], JoinedOrSeparate, Define, COMPILE),
+    row(&["-D"], JoinedOrSeparate, Define, COMPILE).list(ToNvcc),
     row(&["--define-macro"], EqualsOrSeparate, Define, COMPILE),
-    row(&["-U"], JoinedOrSeparate, Undefine, COMPILE),
+    row(&["-U"], JoinedOrSeparate, Undefine, COMPILE).list(ToNvcc),
     row(&["--undefine-macro"], EqualsOrSeparate, Undefine, COMPILE),
     row(&["-O", "--optimize="], Joined, Optimize, EVERYWHERE),
     row(&["-g"], Joined, Debug, EVERYWHERE),
-    row(&["--debug"], AsRecorded, Debug, EVERYWHERE),
+    row(&["--debug"], AsRecorded, Debug, EVERYWHERE).quirk(IgnoresValue),
+    row(&["-std", "--std"], AsRecorded, Standard, COMPILE),
+    row(&["--target", "-target"], AsRecorded, HostTriple, EVERYWHERE),
+    row(&["-mtune"], AsRecorded, Tune, EVERYWHERE),
+    row(&["--config"], AsRecorded, Configuration, EVERYWHERE).holds(FileToRead),
+    row(&["--config-system-dir", "--config-user-dir"], AsRecorded, Configuration, EVERYWHERE),
     row(&["-gsplit-dwarf", "--coverage", "-coverage", "-ftest-coverage", "-fprofile-arcs", "-ftime-trace", "-fstack-usage",
           "-fsave-optimization-record", "-foptimization-record-", "-save-stats", "--save-stats"], Joined, SideFile, EVERYWHERE),
+    row(&["-ftime-trace=", "-foptimization-record-file="], Joined, SideFile, EVERYWHERE).holds(FileToWrite),
     row(&["-fgpu-rdc", "-fcuda-rdc"], Bare, On(Switch::Rdc), OFFLOAD),
     row(&["-fno-gpu-rdc", "-fno-cuda-rdc"], Bare, Off(Switch::Rdc), OFFLOAD),
     row(&["-rdc", "--relocatable-device-code"], EqualsOrSeparate, Rdc, PLANNER),
@@ -167,15 +148,15 @@ pub(super) static ROWS: &[Row] = &[
     row(&["-mcode-object-version", "--amdhsa-code-object-version"], EqualsOrSeparate, CodeObjectVersion, HIP),
     row(&["--cuda-feature"], EqualsOrSeparate, CudaFeature, CUDA),
     row(&["-cuid="], Joined, Cuid, OFFLOAD),
-    row(&["-Xcuda-ptxas"], Separate, PtxasOption, PLANNER),
-    row(&["-Xptxas", "--ptxas-options"], EqualsOrSeparate, PtxasOption, PLANNER),
-    row(&["-Xcuda-fatbinary"], Separate, FatbinaryOption, PLANNER),
-    row(&["-Xfatbin"], EqualsOrSeparate, FatbinaryOption, PLANNER),
+    row(&["-Xcuda-ptxas"], Separate, PtxasOption, PLANNER).holds(OptionsFor(To::DeviceTool)),
+    row(&["-Xptxas", "--ptxas-options"], EqualsOrSeparate, PtxasOption, PLANNER).holds(OptionsFor(To::DeviceTool)).list(Nvccs),
+    row(&["-Xcuda-fatbinary"], Separate, FatbinaryOption, PLANNER).holds(OptionsFor(To::DeviceTool)),
+    row(&["-Xfatbin"], EqualsOrSeparate, FatbinaryOption, PLANNER).holds(OptionsFor(To::DeviceTool)).list(Nvccs),
     row(&["-Xarch_"], JoinedAndSeparate, Xarch, OFFLOAD),
     row(&["-emit-llvm"], Bare, EmitLlvm, COMPILE),
     row(&["-fhip-emit-relocatable", "--hipstdpar"], Bare, Unsplittable, HIP),
     row(&["--offload-compression-level="], Joined, Unsplittable, HIP),
-    row(&["-Xoffload-linker", "-Xoffload-compiler"], JoinedAndSeparate, Unsplittable, EVERYWHERE),
+    row(&["-Xoffload-linker", "-Xoffload-compiler"], JoinedAndSeparate, Unsplittable, EVERYWHERE).holds(OptionsFor(To::DeviceTool)),
     row(&["-fsycl-targets="], Joined, OtherOffloading, EVERYWHERE),
     row(&["-fsycl"], Bare, OtherOffloading, EVERYWHERE),
 
@@ -183,32 +164,51 @@ pub(super) static ROWS: &[Row] = &[
     row(&["-fopenmp"], Bare, On(Switch::OpenMp), EVERYWHERE),
     row(&["-fopenmp="], Joined, On(Switch::OpenMp), EVERYWHERE),
     row(&["-fno-openmp"], Bare, Off(Switch::OpenMp), EVERYWHERE),
-    row(&["-fopenmp-targets=", "--offload-targets="], Joined, OpenMpTriples, PLANNER),
+    row(&["-fopenmp-targets=", "--offload-targets="], Joined, OpenMpTriples, PLANNER).quirk(OpenMpOnly),
     row(&["-fopenmp-version="], Joined, OpenMpVersion, EVERYWHERE),
-    row(&["-Xopenmp-target"], JoinedAndSeparate, ForOpenMpTarget, EVERYWHERE),
+    row(&["-Xopenmp-target"], JoinedAndSeparate, ForOpenMpTarget, EVERYWHERE).quirk(OpenMpOnly),
     row(&["--libomptarget-nvptx-bc-path="], Joined, OpenMpRuntimePath, EVERYWHERE),
 
+    // Flags that name a file or a folder, or hand options to another program
+    row(&["-I", "--include-directory"], AsRecorded, Other, COMPILE).holds(Place).list(ToNvcc),
+    row(&["-isystem"], AsRecorded, Other, COMPILE).holds(Place).list(ToNvcc),
+    row(&["-iquote"], AsRecorded, Other, COMPILE).holds(Place),
+    row(&["-include", "--include"], AsRecorded, Other, COMPILE).holds(FileToRead).list(ToNvcc),
+    row(&["-include-pch", "-imacros", "--imacros", "-ivfsoverlay"], AsRecorded, Other, COMPILE).holds(FileToRead),
+    row(&["-fprofile-use", "-fprofile-instr-use", "-fprofile-sample-use", "-fprofile-list", "-fsanitize-ignorelist",
+          "-fmodule-map-file", "-fplugin", "-fpass-plugin", "-specs", "--specs"], AsRecorded, OfClang, EVERYWHERE).holds(FileToRead),
+    row(&["-T"], AsRecorded, Other, LINK).holds(FileToRead),
+    row(&["-dependency-file", "-dependency-dot"], AsRecorded, Other, COMPILE).holds(FileToWrite),
+    row(&["-MJ", "-serialize-diagnostics", "--serialize-diagnostics"], AsRecorded, Other, COMPILE).holds(FileToWrite).quirk(UnlistedWork),
+    row(&["-fproc-stat-report"], AsRecorded, OfClang, EVERYWHERE).holds(FileToWrite).quirk(UnlistedWork),
+    row(&["-fmodule-output", "-fthin-link-bitcode", "-fcodegen-data-generate"], AsRecorded, OfClang, EVERYWHERE).holds(FileToWrite),
+    row(&["-Xclang", "-Xpreprocessor"], AsRecorded, Other, COMPILE).holds(OptionsFor(To::FrontEnd)),
+    row(&["-Wp,"], Joined, Other, COMPILE).holds(OptionsFor(To::FrontEnd)).list(Commas),
+    row(&["-Xassembler"], AsRecorded, Other, COMPILE).holds(OptionsFor(To::Assembler)),
+    row(&["-Wa,"], Joined, Other, COMPILE).holds(OptionsFor(To::Assembler)).list(Commas),
+    row(&["-Xlinker", "--for-linker"], AsRecorded, Other, LINK).holds(OptionsFor(To::Linker)).list(ToNvcc),
+    row(&["-Wl,"], Joined, Other, LINK).holds(OptionsFor(To::Linker)).list(Commas),
+
     // Flags of clang that only need routing
-    row(&["-I", "-isystem", "-isystem-after", "-iquote", "-idirafter", "-include", "-include-pch", "-imacros", "-iprefix",
-          "-iwithprefix", "-iwithprefixbefore", "-iwithsysroot", "-iframework", "-cxx-isystem", "-stdlib++-isystem",
-          "-ivfsoverlay", "-F", "-MJ", "-Xclang", "-Xpreprocessor", "-Xassembler", "-Xanalyzer", "-mllvm", "--param",
-          "-serialize-diagnostics", "--serialize-diagnostics", "-dependency-file", "--include", "--include-directory",
-          "--imacros", "-std", "--std", "-dependency-dot"], AsRecorded, Other, COMPILE),
+    row(&["-isystem-after", "-idirafter", "-iprefix", "-iwithprefix", "-iwithprefixbefore", "-iwithsysroot", "-iframework",
+          "-cxx-isystem", "-stdlib++-isystem", "-F", "-Xanalyzer", "-mllvm", "--param"], AsRecorded, Other, COMPILE),
+    row(&["-v", "--verbose", "-gen-cdb-fragment-path", "-gen-reproducer"], AsRecorded, OfClang, EVERYWHERE).quirk(UnlistedWork),
     row(&["-W"], Joined, Other, COMPILE),
+    row(&["-Werror="], Joined, WarningsAsErrors, COMPILE),
     row(&["-fgpu-", "-fno-gpu-", "-fcuda-", "-fno-cuda-", "--gpu-max-threads-per-block=", "-fuse-cuid="], Joined, Other, OFFLOAD),
     row(&["-fhip-", "-fno-hip-", "-mamdgpu-", "-mno-amdgpu-", "--hip-device-lib=", "--hip-version=", "-mprintf-kind="], Joined, Other, HIP),
     row(&["-mtgsplit", "-mno-tgsplit", "-nohipwrapperinc"], Bare, Other, HIP),
-    row(&["-l"], JoinedOrSeparate, Library, LINK),
-    row(&["-L", "--library-directory"], AsRecorded, LibraryFolder, LINK),
+    row(&["-l"], JoinedOrSeparate, Library, LINK).holds(Place).list(ToNvcc),
+    row(&["-L", "--library-directory"], AsRecorded, LibraryFolder, LINK).holds(Place).list(ToNvcc),
     row(&["-r"], Bare, PartialLink, LINK),
     row(&["--hip-link"], Bare, HipLink, LINK),
-    row(&["-Wl,", "-fuse-ld=", "--ld-path=", "-static-lib", "-rtlib=", "-unwindlib="], Joined, Other, LINK),
-    row(&["-T", "-Xlinker", "--for-linker", "-z", "-u", "-e", "-rpath", "-framework", "-shared", "-static", "-static-pie",
+    row(&["-fuse-ld=", "--ld-path=", "-static-lib", "-rtlib=", "-unwindlib="], Joined, Other, LINK),
+    row(&["-z", "-u", "-e", "-rpath", "-framework", "-shared", "-static", "-static-pie",
           "-pie", "-no-pie", "-rdynamic", "-s", "-nostdlib", "-nostdlib++", "-nodefaultlibs", "-nostartfiles"],
         AsRecorded, Other, LINK),
 
     // hipcc's own, which it does not pass on
-    row(&["--hipcc-"], Joined, Other, EVERYWHERE),
+    row(&["--hipcc-"], Joined, OfHipcc, EVERYWHERE),
     row(&["-use-staticlib", "-use-sharedlib"], Bare, Other, LINK),
 
     // Flags of nvcc that we act on, or that mean something else to clang
@@ -222,20 +222,79 @@ pub(super) static ROWS: &[Row] = &[
         Bare, Nvcc(ExtendedLambda), NVCC_CUDA),
     row(&["-expt-relaxed-constexpr", "--expt-relaxed-constexpr"], Bare, Nvcc(RelaxedConstexpr), NVCC_CUDA),
     row(&["-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets"], Bare, QuietDeprecation, NVCC),
-    row(&["-t", "-Xcompiler"], EqualsOrSeparate, Other, NVCC),
+    row(&["-t"], EqualsOrSeparate, Nvcc(Threads), NVCC),
+    row(&["-Xcompiler"], EqualsOrSeparate, Other, NVCC).holds(OptionsFor(To::HostCompiler)).list(Nvccs),
     row(&["-Werror"], Keyword(&["all-warnings", "cross-execution-space-call", "default-stream-launch", "reorder",
-          "deprecated-declarations", "ext-lambda-captures-this", "missing-launch-bounds"]), Other, COMPILE),
+          "deprecated-declarations", "ext-lambda-captures-this", "missing-launch-bounds"]), WarningsAsErrors, COMPILE).list(Commas),
+    row(&["--dopt"], OfNvcc, Nvcc(OptimizedDebug), NVCC),
+    row(&["--output-directory"], OfNvcc, Nvcc(OutputFolder), NVCC),
+    row(&["--keep"], OfNvcc, Nvcc(Keep), NVCC),
+    row(&["--keep-dir"], OfNvcc, Nvcc(KeepFolder), NVCC),
+    row(&["--cudart"], OfNvcc, Nvcc(Runtime), NVCC),
+    row(&["--no-device-link"], OfNvcc, Nvcc(NoDeviceLink), NVCC),
+    row(&["--no-compress"], OfNvcc, Nvcc(NoCompression), NVCC),
+    row(&["--compress-mode"], OfNvcc, Nvcc(CompressionMode), NVCC),
+    row(&["--forward-unknown-to-host-compiler"], OfNvcc, Nvcc(ForwardToHostCompiler), NVCC),
+    row(&["--forward-unknown-opts"], OfNvcc, Nvcc(ForwardToAll), NVCC),
+    row(&["--nvlink-options", "--cicc-options", "--cudafe-options", "--nvprune-options", "--tileiras-options"],
+        OfNvcc, Other, NVCC).holds(OptionsFor(To::DeviceTool)).list(Nvccs),
+    row(&["--dryrun"], OfNvcc, Nvcc(ListSteps), NVCC).quirk(UnlistedWork),
+    row(&["--time"], OfNvcc, Other, NVCC).holds(FileToWrite).quirk(UnlistedWork),
+    // With `--archive-options`, the archive's name has no fixed place in its step.
+    row(&["--archive-options", "--augment-host-linker-script", "--clean-targets", "--dependency-drive-prefix", "--drive-prefix",
+          "--fdevice-time-trace", "--fdevice-time-trace-granularity", "--host-linker-script", "--input-drive-prefix", "--run",
+          "--run-args", "--verbose", "--verbose2"], OfNvcc, Other, NVCC).quirk(UnlistedWork),
 ];
 
-/// The row that has exactly this name.
-pub(super) fn named(name: &str) -> Option<&'static Row> {
-    ROWS.iter().find(|row| row.names.contains(&name))
+/// The options with which the programs behind a compiler name a file. The file follows after `=` or as the next word,
+/// and may be joined to a name of one or two letters. A `*` stands for any letters.
+#[rustfmt::skip]
+pub(super) static FILES_OF_SUBTOOLS: &[(To, &[&str], Holds)] = &[
+    (To::HostCompiler, &["-aux-info", "-fdump-*", "-fopt-info*", "-fprofile-note", "-fdeps-file"], FileToWrite),
+    // Unlike the compiler's, the preprocessor's `-MD` takes the depfile as its value.
+    (To::FrontEnd, &["-o", "-MD", "-MMD", "-MF", "-dependency-file", "-dependency-dot", "-header-include-file", "-ftime-trace",
+                     "-serialize-diagnostic-file", "-split-dwarf-output", "-opt-record-file", "-stats-file"], FileToWrite),
+    (To::FrontEnd, &["-include", "-imacros", "-include-pch"], FileToRead),
+    (To::Assembler, &["-o", "--MD", "-a*"], FileToWrite),
+    (To::Linker, &["-o", "--output", "-Map", "--Map", "--dependency-file", "--out-implib", "--why-extract", "--reproduce"], FileToWrite),
+    (To::Linker, &["-T", "--script", "--version-script", "--dynamic-list", "--retain-symbols-file"], FileToRead),
+    (To::DeviceTool, &["-o", "--output-file", "--create", "--embedded-fatbin", "--register-link-binaries", 
+                       "--error_output", "--list", "--xref"], FileToWrite),
+];
+
+/// Every name with its row, sorted.
+static NAMES: LazyLock<Vec<(&str, &Row)>> = LazyLock::new(|| {
+    let mut names: Vec<_> =
+        ROWS.iter().flat_map(|row| row.names.iter().map(move |name| (*name, row))).collect();
+    names.sort_unstable_by_key(|(name, _)| *name);
+    names
+});
+
+fn starting_with(start: &[u8]) -> impl Iterator<Item = (&'static str, &'static Row)> {
+    let first = NAMES.partition_point(|(name, _)| name.as_bytes() < start);
+    NAMES[first..].iter().copied().take_while(move |(name, _)| name.as_bytes().starts_with(start))
+}
+
+fn named(wanted: &str) -> impl Iterator<Item = &'static Row> {
+    starting_with(wanted.as_bytes()).take_while(move |(name, _)| *name == wanted).map(|(_, row)| row)
+}
+
+/// The row of an option that clang is recorded to have.
+pub(super) fn of_clangs(name: &str) -> &'static Row {
+    named(name).find(|row| row.attach == AsRecorded).unwrap_or(&OTHER_OF_CLANG)
+}
+
+/// The same for nvcc. Most of its options mean what their short name means to clang.
+pub(super) fn of_nvccs(option: &NvccOption) -> &'static Row {
+    let own = named(option.long).find(|row| row.attach == OfNvcc);
+    own.or_else(|| named(option.short).next()).unwrap_or(&OTHER_OF_NVCC)
 }
 
 /// The flag that `word` is, and the name under which it matched. The longest name wins.
 pub(super) fn find(word: &[u8]) -> Option<(&'static str, &'static Row)> {
-    let spellings = ROWS.iter().flat_map(|row| row.names.iter().map(move |name| (*name, row)));
-    spellings
+    // No name is shorter than its dashes and one letter.
+    let shortest = if word.starts_with(b"--") { 3 } else { 2 };
+    starting_with(word.get(..shortest)?)
         .filter(|(name, row)| word.strip_prefix(name.as_bytes()).is_some_and(|rest| row.attach.allows(rest)))
-        .max_by_key(|(name, _)| name.len())
+        .last()
 }

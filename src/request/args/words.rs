@@ -59,7 +59,7 @@ impl Word {
 
 pub(super) struct Words<'a> {
     pub system: &'a System,
-    pipes: Pipes,
+    pub pipes: Pipes,
     /// Last word first.
     pending: Vec<Word>,
     words_seen: usize,

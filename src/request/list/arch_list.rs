@@ -8,12 +8,12 @@ use crate::gpu::Vendor;
 /// After this many unknown items, the text is probably no list at all, and reading stops.
 const MOST_UNKNOWN_ITEMS: usize = 100;
 
-/// What a step does with its item.
+/// What an entry does with its item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
     /// Builds it. This is what a plain list and most flags ask for.
     Add,
-    /// `--no-offload-arch`: takes back what earlier steps added.
+    /// `--no-offload-arch`: takes back what earlier entries added.
     Remove,
     /// `--cuda-include-ptx`: keeps its PTX in the binary.
     IncludePtx,
@@ -22,7 +22,7 @@ pub(crate) enum Action {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
+pub(crate) struct Entry {
     pub action: Action,
     pub item: Item,
     /// The word that asked for it, so that a later diagnostic can point there.
@@ -31,16 +31,16 @@ pub(crate) struct Step {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ArchList {
-    /// From left to right. The order matters, because a step can undo an earlier one.
-    pub steps: Vec<Step>,
-    /// Something was asked for that could not be read. A list without steps then does not mean "the default".
+    /// From left to right. The order matters, because an entry can undo an earlier one.
+    pub entries: Vec<Entry>,
+    /// Something was asked for that could not be read. A list without entries then does not mean "the default".
     pub has_unread_items: bool,
 }
 
 impl ArchList {
-    /// The steps that add an item.
-    pub fn added(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| step.action == Action::Add)
+    /// The entries that add an item.
+    pub fn added(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.action == Action::Add)
     }
 
     /// Whether no architecture was asked for, not even a misspelled one.
@@ -51,28 +51,28 @@ impl ArchList {
 
     /// Whether it adds an item that can only be `vendor`'s.
     pub fn names(&self, vendor: Vendor) -> bool {
-        self.added().any(|step| step.item.vendor() == Some(vendor))
+        self.added().any(|entry| entry.item.vendor() == Some(vendor))
     }
 
     pub fn push(&mut self, action: Action, item: Item, origin: &Origin) {
-        self.steps.push(Step { action, item, origin: origin.clone() });
+        self.entries.push(Entry { action, item, origin: origin.clone() });
     }
 
     pub fn append(&mut self, other: Self) {
-        self.steps.extend(other.steps);
+        self.entries.extend(other.entries);
         self.has_unread_items |= other.has_unread_items;
     }
 
     /// Makes `native` mean the GPUs of one vendor.
     pub fn restrict_native(&mut self, vendor: Vendor) {
-        for step in &mut self.steps {
-            if step.item == Item::Native(None) {
-                step.item = Item::Native(Some(vendor));
+        for entry in &mut self.entries {
+            if entry.item == Item::Native(None) {
+                entry.item = Item::Native(Some(vendor));
             }
         }
     }
 
-    /// Appends a step for each item in the value of `origin`, and reports the words that are not items.
+    /// Appends an entry for each item in the value of `origin`, and reports the words that are not items.
     pub(super) fn read_items(&mut self, action: Action, origin: &Origin, diagnostics: &mut Diagnostics) {
         let mut unknown_items = 0;
         for word in words(origin.value()) {

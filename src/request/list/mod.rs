@@ -1,6 +1,6 @@
 //! Architecture lists: reading them in any tool's spelling, and printing them for another.
 //!
-//! A list is split into words, each word is read as an [`Item`], and the items become the steps of
+//! A list is split into words, each word is read as an [`Item`], and the items become the entries of
 //! an [`ArchList`]. It can come from text (`parse.rs`), from a compiler's flags (`flags.rs`) or from the
 //! environment (`variables.rs`). Reading accepts every spelling at once; printing (`print.rs`) is for one
 //! [`Dialect`].
@@ -18,8 +18,9 @@ mod spelling;
 mod variables;
 mod words;
 
-pub(crate) use arch_list::{Action, ArchList, Step};
+pub(crate) use arch_list::{Action, ArchList, Entry};
 pub use dialect::Dialect;
 pub(crate) use item::Item;
+pub(crate) use parse::command_line_of_list;
 pub(crate) use print::{gencode_flags, print};
-pub(crate) use variables::from_variables;
+pub(crate) use variables::{from_variables, from_words_or_variables};

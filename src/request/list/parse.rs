@@ -7,7 +7,7 @@ use super::flags::invalid_flag;
 use super::other_tools::items_in_flag;
 use super::words::words;
 use crate::base::{Diagnostics, Origin, System};
-use crate::request::args::{self, Arg, CommandLine, Flag};
+use crate::request::args::{self, Arg, CommandLine, Flag, ToolOption};
 
 impl ArchList {
     /// Reads the value of `origin`: items, the architecture flags of clang or nvcc, or a mix of them.
@@ -51,7 +51,7 @@ impl ArchList {
     /// Unknown flags are ignored, so that a whole command line can be pasted. But one that is nearly a known
     /// flag may have been meant to name a target.
     fn report_if_misspelled(&mut self, unknown: &Arg, diagnostics: &mut Diagnostics) {
-        let spelled = unknown.words[0].to_string_lossy();
+        let spelled = unknown.spelling();
         if let Some(meant) = args::near_miss(&spelled, []) {
             let error = invalid_flag(&format!("unknown flag `{spelled}`"), &unknown.origin());
             self.report_unread(error.with_help(format!("did you mean {meant}?")), diagnostics);
@@ -80,4 +80,21 @@ fn split_command_line(text: &str) -> Vec<OsString> {
 /// Text with an unclosed quote cannot be split, and stays one argument.
 fn split_like_a_shell(text: &str) -> Vec<String> {
     args::split_words(text).unwrap_or_else(|| vec![text.to_owned()])
+}
+
+/// Reads the arguments of `resolve`. A script may have quoted several flags as one word.
+pub(crate) fn command_line_of_list(
+    system: &System,
+    words: &[OsString],
+    tool_options: &[ToolOption],
+) -> CommandLine {
+    let unquoted = |word: &OsString| match word
+        .to_str()
+        .filter(|text| args::holds_arch_flags(text))
+        .and_then(args::split_words)
+    {
+        Some(flags) => flags.into_iter().map(OsString::from).collect(),
+        None => vec![word.clone()],
+    };
+    CommandLine::read(system, &words.iter().flat_map(unquoted).collect::<Vec<_>>(), tool_options)
 }

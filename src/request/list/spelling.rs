@@ -1,6 +1,6 @@
 //! Reads a list in the dialect that it is said to be in, and checks its spelling.
 
-use super::arch_list::{Action, ArchList, Step};
+use super::arch_list::{Action, ArchList, Entry};
 use super::dialect::Dialect;
 use super::item::Item;
 use crate::base::{Code, Diagnostic, Diagnostics};
@@ -10,34 +10,34 @@ impl ArchList {
     pub fn read_as(&mut self, dialect: Dialect, diagnostics: &mut Diagnostics) {
         self.check_spelling(dialect, diagnostics);
         if dialect == Dialect::Bazel {
-            for step in self.steps.iter_mut().filter(|step| step.action == Action::Add) {
-                step.item = meaning_in_bazel(step);
+            for entry in self.entries.iter_mut().filter(|entry| entry.action == Action::Add) {
+                entry.item = meaning_in_bazel(entry);
             }
         }
     }
 
     /// Warns of each item that the tool behind `dialect` would spell differently.
     fn check_spelling(&self, dialect: Dialect, diagnostics: &mut Diagnostics) {
-        for step in self.added() {
-            if is_spelled_in(dialect, step) {
+        for entry in self.added() {
+            if is_spelled_in(dialect, entry) {
                 continue;
             }
-            let word = step.origin.value();
+            let word = entry.origin.value();
             let message =
                 format!("`{word}` is not spelled in the {dialect} dialect; it is read as in any list");
-            diagnostics.push(Diagnostic::warning(Code::DialectMismatch, message).at(&step.origin));
+            diagnostics.push(Diagnostic::warning(Code::DialectMismatch, message).at(&entry.origin));
         }
     }
 }
 
 /// It is the one dialect that gives a spelling another meaning: `compute_80` has machine code too, and `sm_80` never
 /// gets PTX by default.
-fn meaning_in_bazel(step: &Step) -> Item {
-    match step.item.target() {
-        Some(target) if is_bazel_item(step.origin.value()) && !target.is_pair() => {
+fn meaning_in_bazel(entry: &Entry) -> Item {
+    match entry.item.target() {
+        Some(target) if is_bazel_item(entry.origin.value()) && !target.is_pair() => {
             Item::Exact(Target::new(target.arch, target.kinds | Kinds::MACHINE_CODE))
         }
-        _ => step.item,
+        _ => entry.item,
     }
 }
 
@@ -46,16 +46,16 @@ fn is_bazel_item(word: &str) -> bool {
     word.strip_prefix("sm_").or(word.strip_prefix("compute_")).and_then(Sm::parse_bare).is_some()
 }
 
-fn is_spelled_in(dialect: Dialect, step: &Step) -> bool {
+fn is_spelled_in(dialect: Dialect, entry: &Entry) -> bool {
     // `native` is accepted in every dialect.
-    if matches!(step.item, Item::Native(_)) {
+    if matches!(entry.item, Item::Native(_)) {
         return true;
     }
     // AMD targets have one spelling, which every tool but nvcc uses.
-    if step.item.vendor() == Some(Vendor::Amd) {
+    if entry.item.vendor() == Some(Vendor::Amd) {
         return dialect != Dialect::Nvcc;
     }
-    is_nvidia_spelling(dialect, step.item, step.origin.value())
+    is_nvidia_spelling(dialect, entry.item, entry.origin.value())
 }
 
 /// Whether `word`, which was read as `item`, is how `dialect` names NVIDIA targets.

@@ -8,6 +8,7 @@ use super::words::has_words;
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
 use crate::gpu::Vendor;
+use crate::request::args::Arg;
 
 /// This tool's own variable. It takes the targets of both vendors, and overrides all other variables.
 const OWN_VARIABLE: &str = "OFFLOAD_ARCH";
@@ -64,7 +65,7 @@ fn from_variables_of(vendor: Vendor, system: &System, diagnostics: &mut Diagnost
     }
 
     list.restrict_native(vendor);
-    if let Some(foreign) = list.added().find(|step| step.item.vendor() != Some(vendor)) {
+    if let Some(foreign) = list.added().find(|entry| entry.item.vendor() != Some(vendor)) {
         diagnostics.push(wrong_vendor(used, vendor, &foreign.origin));
     }
     list
@@ -103,7 +104,7 @@ impl Variable {
 ///
 /// CMake's `80` has PTX and PyTorch's `8.0` has none, but nobody who set both would call that a disagreement.
 fn architectures(list: &ArchList) -> HashSet<Item> {
-    list.added().map(|step| without_kinds(step.item)).collect()
+    list.added().map(|entry| without_kinds(entry.item)).collect()
 }
 
 fn without_kinds(item: Item) -> Item {
@@ -128,4 +129,21 @@ fn no_list_given() -> Diagnostic {
     let other_variables = series(Vendor::ALL.into_iter().flat_map(variables_of), "or");
     let help = format!("give one, such as sm_80,sm_90, or set {OWN_VARIABLE}, {other_variables}");
     Diagnostic::error(Code::NoTargets, "no architecture list was given").with_help(help)
+}
+
+/// The list that `args` give, else that of the environment, else `default`.
+pub(crate) fn from_words_or_variables(
+    system: &System,
+    args: &[Arg],
+    default: Option<&Origin>,
+    diagnostics: &mut Diagnostics,
+) -> ArchList {
+    let named = ArchList::from_words(args, diagnostics);
+    if !named.is_empty() || diagnostics.has_errors() {
+        return named;
+    }
+    let mut list = from_variables(system, default, diagnostics);
+    // `--no-` flags act on a list from the environment too.
+    list.append(named);
+    list
 }

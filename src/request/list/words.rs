@@ -1,7 +1,6 @@
 //! Splits the text of a list into words.
 
-/// Some Windows editors put this at the start of a file.
-const BYTE_ORDER_MARK: char = '\u{feff}';
+use crate::base::text::BYTE_ORDER_MARK;
 
 /// What stays around a word when a list is copied from a script, from JSON or from a web page.
 const QUOTES_AND_BRACKETS: [char; 6] = ['"', '\'', '[', ']', '“', '”'];

@@ -1,6 +1,6 @@
 //! One running job, with the programs that it starts in turn.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::{Child, ExitStatus, Stdio};
@@ -16,17 +16,19 @@ pub(crate) struct Ended {
 }
 
 impl Ended {
-    /// For a job whose work a later job is going to do, messages included.
-    pub fn superseded() -> Self {
+    /// For a job that had no process, or whose messages a later job is going to repeat.
+    pub fn in_silence() -> Self {
         Self { status: 0, printed: Printed::default() }
     }
 }
 
-/// Unless it has been finished with success, dropping it ends the job and removes what the job wrote.
+/// Unless it has been finished with success, dropping it ends the job.
 pub(crate) struct Running<'a> {
     job: &'a Job,
-    environment: &'a Environment,
     child: Child,
+    /// It gets a message, or is closed, when the job has ended.
+    #[cfg(unix)]
+    exit: std::sync::mpsc::Receiver<()>,
     /// A process group of its own lets the job's own children be ended with it.
     has_own_group: bool,
     stdout: File,
@@ -40,7 +42,7 @@ impl<'a> Running<'a> {
     /// When the job ends, the calling thread is unparked.
     pub fn start(
         job: &'a Job,
-        environment: &'a Environment,
+        environment: &Environment,
         supervisor: &dyn Supervisor,
     ) -> Result<Self, Failure> {
         let (stdout, child_stdout) = capture()?;
@@ -61,11 +63,10 @@ impl<'a> Running<'a> {
         }
         let child =
             command.spawn().map_err(|error| Failure::NotStarted { program: program.to_owned(), error })?;
-        #[cfg(unix)]
-        unpark_at_exit(&child);
         Ok(Self {
             job,
-            environment,
+            #[cfg(unix)]
+            exit: unpark_at_exit(&child),
             child,
             has_own_group,
             stdout,
@@ -103,24 +104,24 @@ impl<'a> Running<'a> {
     /// Asks first, so that compilers remove their own temporary files.
     #[cfg(unix)]
     fn end(&mut self) {
-        use std::time::{Duration, Instant};
+        use std::time::Duration;
 
         use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 
         const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
+        const TIME_FOR_ITS_CHILDREN: Duration = Duration::from_millis(200);
         if self.has_ended() && !self.has_own_group {
             return;
         }
         let pid = Pid::from_child(&self.child);
         let send = if self.has_own_group { kill_process_group } else { kill_process };
         let _ = send(pid, Signal::TERM);
-        let asked = Instant::now();
-        while asked.elapsed() < TIME_TO_CLEAN_UP {
-            let group_is_empty = test_kill_process_group(pid).is_err();
-            if self.has_ended() && group_is_empty {
+        let _ = self.exit.recv_timeout(TIME_TO_CLEAN_UP);
+        if self.has_ended() {
+            if !self.has_own_group || test_kill_process_group(pid).is_err() {
                 return;
             }
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(TIME_FOR_ITS_CHILDREN);
         }
         let _ = send(pid, Signal::KILL);
     }
@@ -136,16 +137,6 @@ impl Drop for Running<'_> {
         if !self.has_succeeded {
             self.end();
             let _ = self.child.wait();
-            remove_written_files(self.job, self.environment);
-        }
-    }
-}
-
-/// `/dev/null` and the link `/dev/stdout` can be outputs too, so only plain files are removed.
-pub(crate) fn remove_written_files(job: &Job, environment: &Environment) {
-    for path in job.written_files().map(|path| environment.reach(path)) {
-        if path.is_file() && !path.is_symlink() {
-            let _ = fs::remove_file(path);
         }
     }
 }
@@ -162,15 +153,18 @@ fn capture() -> Result<(File, File), Failure> {
 
 /// The waiting thread leaves the status for `try_wait` to collect.
 #[cfg(unix)]
-fn unpark_at_exit(child: &Child) {
+fn unpark_at_exit(child: &Child) -> std::sync::mpsc::Receiver<()> {
     use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
     let (pid, runner) = (Pid::from_child(child), std::thread::current());
+    let (sender, exit) = std::sync::mpsc::channel();
     // Without the thread, the runner still looks at its jobs from time to time.
     let _ = std::thread::Builder::new().spawn(move || {
         let _ = waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        let _ = sender.send(());
         runner.unpark();
     });
+    exit
 }
 
 /// The status as a shell would give it.

@@ -30,8 +30,9 @@ pub(crate) struct Tokens {
 }
 
 impl Slots {
-    pub fn one_for_each_core() -> Self {
-        Self::Fixed(thread::available_parallelism().map_or(1, NonZeroUsize::get))
+    /// As many as `jobs`, or else one for each core.
+    pub fn fixed(jobs: Option<NonZeroUsize>) -> Self {
+        Self::Fixed(jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get))
     }
 
     /// Joins the jobserver of the make or Ninja that started this process, if there is one. It must be called before
@@ -44,7 +45,7 @@ impl Slots {
             Err(error)
                 if matches!(error.kind(), FromEnvErrorKind::NoEnvVar | FromEnvErrorKind::NoJobserver) =>
             {
-                Self::one_for_each_core()
+                Self::fixed(None)
             }
             // make runs jobs in parallel but kept its jobserver from this recipe. Unless that can be reached all the
             // same, the cores count as taken.

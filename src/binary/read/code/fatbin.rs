@@ -118,8 +118,8 @@ fn is_worth_opening(scan: &Scan<'_>, entry: &Entry<'_>, linkage: Linkage) -> boo
     }
     match (linkage, scan.options.effort) {
         (Linkage::Relocatable, _) => false,
-        (Linkage::Unknown, _) | (Linkage::Loadable, Effort::EveryFatbin) => true,
-        (Linkage::Loadable, Effort::WholeFile) => size <= LARGEST_STUB || scan.toolkit.is_none(),
+        (Linkage::Unknown, _) | (Linkage::Loadable, Effort::WholeFile) => true,
+
         (Linkage::Loadable, Effort::UsualSections) => size <= LARGEST_STUB,
     }
 }

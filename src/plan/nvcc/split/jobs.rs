@@ -19,7 +19,7 @@ use crate::plan::files::own_step::{DependencyRule, OwnStep};
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::{Destination, Layout};
 use crate::plan::nvcc::products::rule_target;
-use crate::request::args::{Flag, Flags};
+use crate::request::args::{Flag, Flags, Quirk};
 
 /// nvcc's variables that are already spelled out in its commands, beside those that start with `_`.
 const SPELLED_OUT: [&str; 5] = ["INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES", "CUDAFE_FLAGS", "PTXAS_FLAGS"];
@@ -122,14 +122,13 @@ impl<'a> JobList<'a> {
         let Some(source) = passes.last().and_then(|pass| pass.source()).map(PathBuf::from) else {
             return Err(Unsplit::NotUnderstood("a make rule with no source".to_owned()));
         };
-        let only_users =
-            ["--generate-nonsystem-dependencies", "--generate-nonsystem-dependencies-with-compile"];
+
         let rule = DependencyRule {
             target: rule_target(flags, &source),
             preprocessed: passes.iter().flat_map(|pass| pass.outputs()).map(PathBuf::from).collect(),
             source,
             output: output.map(PathBuf::from),
-            leaves_out_system_headers: only_users.iter().any(|name| flags.nvcc(name).is_some()),
+            leaves_out_system_headers: flags.last_with(Quirk::UserHeadersOnly).is_some(),
             adds_empty_rules: flags.has(Flag::DepfileOption),
         };
         let mut job = Job::new(JobKind::HostCompile, None, self.helper()?);

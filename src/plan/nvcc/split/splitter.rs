@@ -10,37 +10,15 @@ use super::listing::{Line, Listing};
 use super::renames::{give_stubs_lasting_names, separate_registrations};
 use super::step::{Step, Tool, arch_of_pass};
 use super::unsplit::Unsplit;
-use crate::base::{System, is_stand_in, program_name};
+use crate::base::{Compiler, System};
 use crate::discover::FlagVariables;
 use crate::gpu::Sm;
 use crate::plan::defines::Macro;
 use crate::plan::job::Job;
-use crate::plan::layout::{Launcher, Layout};
-use crate::request::args::{Arg, CommandLine, Edits, Flag, Flags, Grammar, SpellOut};
-
-/// The options whose work is not in the listing, or that would make the dry run itself write a file.
-const HIDDEN_WORK: [&str; 15] = [
-    // With it, the archive's name has no fixed place.
-    "--archive-options",
-    "--augment-host-linker-script",
-    "--clean-targets",
-    "--dependency-drive-prefix",
-    "--drive-prefix",
-    "--dryrun",
-    "--fdevice-time-trace",
-    "--fdevice-time-trace-granularity",
-    "--host-linker-script",
-    "--input-drive-prefix",
-    "--run",
-    "--run-args",
-    "--time",
-    "--verbose",
-    "--verbose2",
-];
-
-/// With one of these flags, every run of the host compiler writes the same file.
-const WRITES_SIDE_FILE: [&str; 6] =
-    ["-M", "-Wp,-M", "-save-temps", "--serialize-diagnostics", "-ftime-trace=", "-aux-info"];
+use crate::plan::layout::Layout;
+use crate::request::args::{
+    Arg, CommandLine, Edits, Flag, Flags, Grammar, NamedFiles, NvccSetting, Quirk, SpellOut, Stop,
+};
 
 /// nvcc's commands would misread a folder with one of these in its name.
 const AWKWARD_IN_FOLDER: [char; 6] = [',', '"', '\\', '$', '`', '\n'];
@@ -62,7 +40,9 @@ pub(in crate::plan) type Passes = Vec<(Option<Sm>, Vec<Macro>)>;
 impl Splitter<'_> {
     /// `folder` is for the intermediate files.
     pub fn split(&self, whole: &Job, folder: &Path) -> Result<Steps, Unsplit> {
-        if let Launcher::WholeCommands(name) = self.layout.launcher_kind() {
+        if let Some(name) = self.layout.launcher.cache()
+            && !self.layout.launcher.is_sccache()
+        {
             return Err(Unsplit::LauncherNeedsWhole(name.to_owned()));
         }
         let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.system, &whole.argv[1..]);
@@ -71,7 +51,7 @@ impl Splitter<'_> {
             return Err(Unsplit::HiddenWork("a response file or a flag without its value".to_owned()));
         }
         let mut listing = self.ask(&whole.argv[0], &command_line, &flags, folder)?;
-        check_host_flags(&listing, &flags)?;
+        check_host_flags(self.system, &listing, &flags)?;
         let passes = passes_in(&listing);
 
         let mut steps = steps_in(&mut listing);
@@ -129,7 +109,11 @@ impl Splitter<'_> {
         }
         // The jobs take the place of nvcc's threads, with which a dry run of CUDA 12 can fail.
         let mut edits = Edits::new(command_line);
-        for arg in command_line.args.iter().filter(|arg| arg.is_nvccs("--threads") && arg.file.is_none()) {
+        for arg in command_line
+            .args
+            .iter()
+            .filter(|arg| arg.flag == Flag::Nvcc(NvccSetting::Threads) && arg.file.is_none())
+        {
             edits.remove(arg);
         }
         dry_run.extend(edits.apply(SpellOut::None));
@@ -151,15 +135,9 @@ impl Splitter<'_> {
         if cfg!(windows) {
             return Err(Unsplit::Windows);
         }
-        let real = self
-            .system
-            .find_program(nvcc)
-            .and_then(|path| self.system.real_path(&path))
-            .unwrap_or(nvcc.to_owned());
-        if is_stand_in(&real) || (program_name(nvcc) != "nvcc" && program_name(&real) != "nvcc") {
-            return Err(Unsplit::NotNvccItself(program_name(&real).to_owned()));
-        }
-        Ok(())
+        Compiler::at(self.system, nvcc)
+            .before_real_nvcc()
+            .map_or(Ok(()), |program| Err(Unsplit::NotNvccItself(program)))
     }
 
     fn archiver(
@@ -176,7 +154,7 @@ impl Splitter<'_> {
 }
 
 fn keeps_files(flags: &Flags<'_>) -> bool {
-    flags.nvcc("--keep").is_some() || flags.nvcc("--save-temps").is_some()
+    flags.nvcc(NvccSetting::Keep).is_some() || flags.has(Flag::SaveTemps)
 }
 
 fn check_flags(flags: &Flags<'_>) -> Result<(), Unsplit> {
@@ -185,29 +163,31 @@ fn check_flags(flags: &Flags<'_>) -> Result<(), Unsplit> {
         if let Some(word) = arg.words.iter().find(|word| word.contains("\n") || word.contains("\r")) {
             return Err(Unsplit::AwkwardText(word.display().to_string()));
         }
-        let is_second_keep_dir = arg.is_nvccs("--keep-dir") && !keeps_files(flags);
-        if arg.flag == Flag::Query || is_second_keep_dir || HIDDEN_WORK.iter().any(|name| arg.is_nvccs(name))
-        {
-            return Err(Unsplit::HiddenWork(arg.words[0].display().to_string()));
+        let is_second_keep_dir = arg.flag == Flag::Nvcc(NvccSetting::KeepFolder) && !keeps_files(flags);
+        if arg.flag == Flag::Query || is_second_keep_dir || arg.has(Quirk::UnlistedWork) {
+            return Err(Unsplit::HiddenWork(arg.spelling()));
         }
     }
     Ok(())
 }
 
 /// A flag that we do not know must have been passed on to a step. Else it is a new option of nvcc, with any effect.
-fn check_host_flags(listing: &Listing, flags: &Flags<'_>) -> Result<(), Unsplit> {
+fn check_host_flags(system: &System, listing: &Listing, flags: &Flags<'_>) -> Result<(), Unsplit> {
     let steps: Vec<&Step> = listing.lines.iter().filter_map(Line::step).collect();
     let is_passed_on =
         |arg: &Arg| steps.iter().any(|step| step.argv.iter().any(|word| arg.words[0] == **word));
     if let Some(arg) = flags.iter().find(|arg| arg.flag.is_only_passed_on() && !is_passed_on(arg)) {
-        return Err(Unsplit::HiddenWork(arg.words[0].display().to_string()));
+        return Err(Unsplit::HiddenWork(arg.spelling()));
     }
-    let mut host_words =
-        steps.iter().filter(|step| step.tool == Tool::Preprocessor).flat_map(|step| &step.argv);
-    match host_words.find(|word| WRITES_SIDE_FILE.iter().any(|start| word.starts_with(start))) {
-        Some(word) => Err(Unsplit::SharedSideFile(word.clone())),
-        None => Ok(()),
-    }
+    let Some(preprocessor) = steps.iter().find(|step| step.tool == Tool::Preprocessor) else { return Ok(()) };
+    let words: Vec<OsString> = preprocessor.argv[1..].iter().map(OsString::from).collect();
+    let mut args = CommandLine::read_for_compiler(Grammar::Clang, system, &words).args;
+    args.retain(|arg| arg.flag != Flag::Output);
+    let by_flag = args.iter().find(|arg| {
+        matches!(arg.flag, Flag::WriteDepfile | Flag::Stop(Stop::Dependencies) | Flag::SaveTemps)
+    });
+    let by_name = || NamedFiles::of(system, &args).written.pop().map(|file| file.display().to_string());
+    by_flag.map(Arg::spelling).or_else(by_name).map_or(Ok(()), |cause| Err(Unsplit::SharedSideFile(cause)))
 }
 
 fn steps_in(listing: &mut Listing) -> Vec<&mut Step> {

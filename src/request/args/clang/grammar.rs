@@ -6,12 +6,11 @@ use clap_lex::OsStrExt;
 
 use super::options::{self, ClangOption};
 use crate::request::args::flag::Flag;
-use crate::request::args::route::Route;
-use crate::request::args::table::{self, Attach, EVERYWHERE, Row};
+use crate::request::args::row::{Attach, Row};
+use crate::request::args::table;
 
 pub(crate) struct Classified<'a> {
-    pub flag: Flag,
-    pub route: Route,
+    pub row: &'static Row,
     pub name: &'a str,
     /// What follows the name in the same word.
     pub joined: &'a OsStr,
@@ -43,13 +42,8 @@ fn is_other_option(name: &str, row: &Row, option: &ClangOption<'_>) -> bool {
 }
 
 fn recorded<'a>(word: &'a OsStr, option: &ClangOption<'a>) -> Classified<'a> {
-    let (flag, route) = match table::named(option.name.trim_end_matches('=')) {
-        Some(row) if row.attach == Attach::AsRecorded => (row.flag, row.route),
-        _ => (Flag::OfClang, EVERYWHERE),
-    };
     Classified {
-        flag,
-        route,
+        row: table::of_clangs(option.name.trim_end_matches('=')),
         name: option.name,
         joined: word.strip_prefix(option.name).unwrap_or_default(),
         separate_values: option.separate_values,
@@ -57,10 +51,10 @@ fn recorded<'a>(word: &'a OsStr, option: &ClangOption<'a>) -> Classified<'a> {
     }
 }
 
-fn by_row<'a>(word: &'a OsStr, name: &'a str, row: &Row, next: Option<&OsStr>) -> Classified<'a> {
+fn by_row<'a>(word: &'a OsStr, name: &'a str, row: &'static Row, next: Option<&OsStr>) -> Classified<'a> {
     let rest = word.strip_prefix(name).unwrap_or_default();
     let takes_next_word = match row.attach {
-        Attach::Bare | Attach::Joined | Attach::AsRecorded => false,
+        Attach::Bare | Attach::Joined | Attach::AsRecorded | Attach::OfNvcc => false,
         Attach::Separate | Attach::JoinedAndSeparate => true,
         Attach::JoinedOrSeparate | Attach::EqualsOrSeparate => rest.is_empty(),
         Attach::Keyword(keywords) => {
@@ -73,12 +67,10 @@ fn by_row<'a>(word: &'a OsStr, name: &'a str, row: &Row, next: Option<&OsStr>) -
     };
     // Of a flag that is only passed on, the compiler judges the value. An empty `--sysroot=` means none.
     let needs_value = row.attach.needs_value() && !matches!(row.flag, Flag::Other | Flag::Sysroot);
-    Classified {
-        flag: row.flag,
-        route: row.route,
-        name,
-        joined,
-        separate_values: usize::from(takes_next_word),
-        needs_value,
-    }
+    Classified { row, name, joined, separate_values: usize::from(takes_next_word), needs_value }
+}
+
+/// Whether clang takes the word after this one for its value.
+pub(crate) fn takes_next_word(word: &OsStr) -> bool {
+    classify(word, None).is_some_and(|known| known.separate_values > 0)
 }

@@ -30,8 +30,9 @@ pub(crate) fn recognise<'a>(word: &'a OsStr, next: Option<&OsStr>) -> Option<Nvc
 }
 
 fn by_whole_name<'a>(word: &'a OsStr, next: Option<&OsStr>) -> Option<NvccFlag<'a>> {
-    let (option, rest) = NVCC_OPTIONS.iter().find_map(|option| Some((option, option.after_name(word)?)))?;
-    let value = match (rest.strip_prefix("="), option.value) {
+    let (name, joined) = word.split_once("=").map_or((word, None), |(name, value)| (name, Some(value)));
+    let option = NVCC_OPTIONS.iter().find(|option| option.is_named(name, joined.is_some()))?;
+    let value = match (joined, option.value) {
         (Some(value), _) => ValueAt::SameWord(value),
         (None, Value::Without) => ValueAt::Nowhere,
         (None, Value::Optional) if next.is_none_or(|next| next.starts_with("-")) => ValueAt::Nowhere,

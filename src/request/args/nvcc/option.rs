@@ -18,8 +18,8 @@ pub(crate) enum Value {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct NvccOption {
-    pub long: &'static str,
-    pub(crate) short: &'static str,
+    pub(in crate::request::args) long: &'static str,
+    pub(in crate::request::args) short: &'static str,
     pub(crate) value: Value,
 }
 
@@ -28,10 +28,9 @@ impl NvccOption {
         Self { long, short, value }
     }
 
-    /// What follows the option's name in `word`, if that is nothing or `=VALUE`.
-    pub(crate) fn after_name<'a>(&self, word: &'a OsStr) -> Option<&'a OsStr> {
-        let mut rests = [self.long, self.short].into_iter().filter_map(|name| word.strip_prefix(name));
-        rests.find(|rest| rest.is_empty() || (self.value != Value::Without && rest.starts_with("=")))
+    /// Whether `name` is one of its two. The word has a value after `=` if `has_value`.
+    pub(crate) fn is_named(&self, name: &OsStr, has_value: bool) -> bool {
+        (name == self.long || name == self.short) && !(has_value && self.value == Value::Without)
     }
 
     /// The `3` of `-O3`.

@@ -1,0 +1,51 @@
+//! The doors to compilation databases. They need the feature `json`.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::driver::Driver;
+use crate::base::{Error, System};
+use crate::editor::{Database, database_of_plan, rewrite_database};
+use crate::gpu::Arch;
+use crate::request::args::CommandLine;
+
+impl Driver {
+    /// Rewrites a build's `compile_commands.json`, or that in a folder, for clangd. It shows the device pass of `arch`,
+    /// or else the host pass. [`Self::compiler_version`] names the release of clangd. Needs the feature `json`.
+    pub fn compile_commands(
+        &self,
+        database: impl AsRef<Path>,
+        arch: Option<Arch>,
+    ) -> Result<Database, Error> {
+        self.answer(&self.system(), |pipeline, _, diagnostics| {
+            rewrite_database(pipeline, database.as_ref(), arch, diagnostics)
+        })
+    }
+
+    /// A database with an entry for each pass of the build that [`Self::plan`] would plan. Needs the feature `json`.
+    pub fn plan_for_editor(
+        &self,
+        args: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Result<Database, Error> {
+        let system = self.system();
+        self.database_of_command_line(&system, self.command_line(&system, args))
+    }
+
+    pub(crate) fn database_of_command_line(
+        &self,
+        system: &System,
+        command_line: CommandLine,
+    ) -> Result<Database, Error> {
+        self.answer(system, |pipeline, _, diagnostics| {
+            let fleet = pipeline.fleet(&self.gpus, diagnostics);
+            database_of_plan(pipeline, command_line, &fleet, diagnostics)
+        })
+    }
+}
+
+impl Database {
+    /// The text of the file.
+    pub fn to_json(&self) -> &str {
+        &self.json
+    }
+}

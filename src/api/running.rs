@@ -1,0 +1,109 @@
+//! The doors that start compilers: `--run`, `wrap` and `doctor`. They need the feature `run`.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::process::Command;
+
+use super::driver::Driver;
+use crate::base::{Code, Diagnostic, Error, Origin, System};
+use crate::doctor::{Checkup, ToolCheck, examine};
+use crate::gpu::Vendor;
+use crate::pipeline::Pipeline;
+use crate::plan::{Destination, Plan};
+use crate::request::Options;
+use crate::request::list::ArchList;
+use crate::run::{PassOn, Slots, run};
+use crate::wrap::{WrappedCommand, command_behind_link, wrap};
+
+impl Driver {
+    /// Plans a build as `--run` does: nothing is assumed, a missing source is an error, and running the plan leaves no
+    /// intermediate file behind. Needs the feature `run`.
+    pub fn plan_to_run(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Plan, Error> {
+        let system = self.system();
+        self.plan_command_line(&system, self.command_line(&system, args), Destination::Run)
+    }
+
+    /// Checks a compiler's command, which may start with a cache, and says what is to run in its place. It takes the
+    /// toolkit from that compiler, and not from this driver. Needs the feature `run`.
+    pub fn wrap(
+        &self,
+        command: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Result<WrappedCommand, Error> {
+        self.wrap_on(&self.system(), &command.into_iter().map(Into::into).collect::<Vec<_>>())
+    }
+
+    /// The same for the compiler behind a link to the command, such as `links/nvcc`. Needs the feature `run`.
+    pub fn wrap_link(&self, link: impl AsRef<Path>, args: &[OsString]) -> Result<WrappedCommand, Error> {
+        let (system, compiler) = command_behind_link(&self.system(), link.as_ref())?;
+        self.wrap_on(&system, &[&compiler, args].concat())
+    }
+
+    fn wrap_on(&self, system: &System, command: &[OsString]) -> Result<WrappedCommand, Error> {
+        if command.is_empty() {
+            return Err(Diagnostic::error(Code::Usage, "there is no command to wrap").into());
+        }
+        let Options { skip_unsupported, require, fallback, .. } = self.options.clone();
+        let pipeline = Pipeline {
+            system,
+            options: Options { skip_unsupported, require, fallback, ..Options::default() },
+        };
+        self.answer(system, |_, _, diagnostics| wrap(&pipeline, &self.layout, command, diagnostics))
+    }
+
+    /// Says what each build tool will use on this machine, and tries it. Without a list, the toolchains are checked
+    /// against the GPUs. What is broken is among the result's diagnostics. Needs the feature `run`.
+    pub fn doctor(&self, lists: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Checkup, Error> {
+        let Options { cuda_version, rocm_version, .. } = self.options.clone();
+        let system = &self.system();
+        let pipeline =
+            Pipeline { system, options: Options { cuda_version, rocm_version, ..Options::default() } };
+        self.answer(system, |_, places, diagnostics| {
+            let mut list = ArchList::default();
+            for text in lists {
+                list.append(pipeline.read_list(&Origin::new(text.as_ref()), diagnostics));
+            }
+            let fleet = pipeline.fleet(&self.gpus, diagnostics);
+            if pipeline.options.cuda_version.is_some() || pipeline.options.rocm_version.is_some() {
+                pipeline.installations(places, &Vendor::ALL, diagnostics)?;
+            }
+            diagnostics.stop_on_errors()?;
+            Ok(examine(&pipeline, places, &list, fleet, diagnostics))
+        })
+    }
+}
+
+impl Plan {
+    /// Runs the jobs, `jobs_at_once` at a time or else one for each core. A plan that does not pass is not run. Needs
+    /// the feature `run`.
+    ///
+    /// What the jobs print goes to this process's standard output and error. After a failure the other jobs are
+    /// ended, and what they began to write is removed. No signal handler is installed.
+    pub fn run(&self, jobs_at_once: Option<NonZeroUsize>) -> Result<(), Error> {
+        if !self.passes() {
+            return Err(Error { diagnostics: self.diagnostics.clone() });
+        }
+        run(self, Slots::fixed(jobs_at_once), &mut PassOn).map_err(|failure| failure.diagnostic().into())
+    }
+}
+
+impl WrappedCommand {
+    /// The jobs that do what the command would. `None` if it is to run whole.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_ref()
+    }
+
+    /// The checked command as a whole, with its launcher.
+    pub fn command(&self) -> Command {
+        let mut command = self.environment.command(&self.argv[0]);
+        command.args(&self.argv[1..]);
+        command
+    }
+}
+
+impl Checkup {
+    /// One for each build tool and vendor.
+    pub fn tools(&self) -> &[ToolCheck] {
+        &self.tools
+    }
+}

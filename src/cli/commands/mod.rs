@@ -1,0 +1,9 @@
+//! What each command makes of its options, and how it prints its result.
+
+mod completions;
+pub(super) mod generate;
+pub(super) mod inspect;
+pub(super) mod plan;
+pub(super) mod resolve;
+pub(super) mod simple;
+pub(super) mod wrap;

@@ -1,0 +1,9 @@
+//! Compilation databases for clangd, of a build's commands or of a plan. `translator.rs` makes every entry of both.
+
+mod database;
+mod flags;
+mod toolchains;
+mod translator;
+
+pub use database::Database;
+pub(crate) use database::{database_of_plan, rewrite_database};
