@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::clang::InstalledClang;
 use super::cuda::{CudaToolkit, toolkits_of_nvcc};
-use super::flag_variables::flags_in;
 use super::host_compiler::check_is_off;
 use super::search::FoundBy;
 use crate::base::text::series;
 use crate::base::{Code, Compiler, Diagnostic, Origin, System};
 use crate::gpu::Vendor;
-use crate::request::args::{Flag, Flags, Grammar};
+use crate::request::args::{Flag, Flags, Grammar, flags_in};
 use crate::request::{BuildTool, Options};
 
 /// Unless one of these is set, the tools all start from PATH.

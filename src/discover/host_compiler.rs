@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::clang::InstalledClang;
 use super::cuda::CudaToolkit;
-use super::flag_variables::FlagVariables;
 use super::search::FoundBy;
 use crate::base::text::program_name;
 use crate::base::{Compiler, Family, Release, System, Version, decimal, number_after};
 use crate::gpu::cuda;
 use crate::request::Options;
-use crate::request::args::{Flag, Flags, Grammar};
+use crate::request::args::{CommandLine, Flag, Flags, Grammar};
 
 /// CUDA 12.4 ignores NVCC_CCBIN, and 12.6 reads it.
 const FIRST_WITH_CCBIN_VARIABLE: Release = Release::new(12, 5);
@@ -82,8 +81,8 @@ pub(crate) enum HostChoice {
 
 impl HostChoice {
     pub fn of(system: &System, options: &Options, flags: &Flags<'_>) -> Self {
-        let variables = FlagVariables::read(system, Grammar::Nvcc);
-        let flags = variables.around(flags);
+        let of_variables = CommandLine::read_for_compiler(Grammar::Nvcc, system, &[]);
+        let flags = of_variables.around(flags.iter());
         if check_is_off(&flags) || options.allows_any_host_compiler {
             return Self::Unchecked;
         }

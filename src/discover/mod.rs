@@ -5,7 +5,6 @@
 mod build_tools;
 mod clang;
 mod cuda;
-mod flag_variables;
 mod host_compiler;
 mod inventory;
 mod lack;
@@ -25,7 +24,6 @@ pub(crate) use clang::{InstalledClang, find_clangd_major};
 pub(crate) use cuda::{
     CudaPart, CudaTool, CudaToolkit, GlibcClash, MixedParts, Ptxas, find_cuda_as_clang_does, toolkits_of_nvcc,
 };
-pub(crate) use flag_variables::{FlagVariables, hipccs_default_list};
 pub(crate) use host_compiler::{HostChoice, HostCompiler, HostKind};
 pub(crate) use inventory::list_installations;
 pub use inventory::{Installation, InstallationKind};

@@ -223,6 +223,6 @@ fn vendor_of(request: &Request<'_>) -> Vendor {
     if request.default_vendor() == Vendor::Amd {
         return Vendor::Amd;
     }
-    let list = request.list(&request.flags, &mut Diagnostics::default());
+    let list = request.list(&mut Diagnostics::default());
     vendors_of(&list).first().copied().unwrap_or(Vendor::Nvidia)
 }

@@ -3,11 +3,11 @@
 use super::cautions::{about_link, capped_ptx_isa, hip_source_for_nvidia, missing_sources};
 use super::resolving::Pipeline;
 use crate::base::{Code, Diagnostic, Diagnostics, Reported};
+use crate::discover::LinkInputs;
 use crate::discover::native::{drop_native_without_gpu, replace_native};
-use crate::discover::{FlagVariables, LinkInputs, hipccs_default_list};
-use crate::plan::{Destination, Layout, Plan, Planner, Question, Wording};
+use crate::plan::{Destination, Layout, Plan, Planner, Question, Task, Wording};
 use crate::request::args::{CommandLine, Flag, Grammar};
-use crate::request::list::{ArchList, Item};
+use crate::request::list::{ArchList, Item, hipccs_default_list};
 use crate::request::{BinaryForm, Request, check_request, note_if_meant_for_nvcc};
 use crate::resolve::{Build, Demand, DeviceCode, Purpose, Resolved, vendors_of};
 
@@ -48,7 +48,7 @@ impl Pipeline<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<(Self, CommandLine), Reported> {
         let request = Request::new(&command_line);
-        let mut vendors = vendors_of(&request.list(&request.flags, &mut Diagnostics::default()));
+        let mut vendors = vendors_of(&request.list(&mut Diagnostics::default()));
         vendors.push(request.default_vendor());
         let pipeline = self.with_compiler_of_tool(&vendors, diagnostics)?;
         if !pipeline.options.names_a_compiler() {
@@ -74,9 +74,8 @@ impl Pipeline<'_> {
         diagnostics.extend(command_line.errors());
         let link_inputs = LinkInputs::read(system, &request);
         request.learn_packings(link_inputs.packings());
-        let variables = FlagVariables::read(system, command_line.grammar);
-        let all_flags = variables.around(&request.flags);
-        let mut list = request.list(&all_flags, diagnostics);
+
+        let mut list = request.list(diagnostics);
         if list.is_empty() {
             list.append(self.implied_list(&request, &link_inputs, diagnostics));
         }
@@ -110,7 +109,7 @@ impl Pipeline<'_> {
         diagnostics.extend(self.disagreeing_tools(&request.flags, &vendors, resolved.as_ref().ok()));
         diagnostics.extend(missing_sources(system, &request, will_run));
         diagnostics.stop_on_errors()?;
-        let resolved = Resolved { binary_form: BinaryForm::of(&all_flags), ..resolved? };
+        let resolved = Resolved { binary_form: BinaryForm::of(&request.all_flags), ..resolved? };
         diagnostics.extend(about_link(&request, &link_inputs, &resolved));
         diagnostics.extend(capped_ptx_isa(system, &request, &resolved, will_run));
         Ok(ResolvedRequest { wording: self.wording(&request, &asked, &resolved), request, resolved })
@@ -131,8 +130,7 @@ impl Pipeline<'_> {
         #[cfg(feature = "run")]
         let temporary_folder =
             self.temporary_folder(&mut layout).map_err(|error| diagnostics.refuse(error))?;
-        let variables = &FlagVariables::read(self.system, request.command_line.grammar);
-        let plan = Planner { system: self.system, request, variables, layout: &layout, wording }
+        let plan = Planner { task: Task { system: self.system, request, layout: &layout }, wording }
             .plan(resolved, diagnostics)?;
         #[cfg(feature = "run")]
         let plan = Plan { temporary_folder, ..plan };

@@ -3,7 +3,16 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::base::Launcher;
+use crate::base::{Launcher, System};
+use crate::request::Request;
+
+/// What every part of the planner works from.
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub system: &'a System,
+    pub request: &'a Request<'a>,
+    pub layout: &'a Layout,
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {

@@ -18,6 +18,7 @@ mod pass;
 mod planner;
 mod result;
 mod unknown_flags;
+mod unsplit;
 
 pub(crate) use checks::flags::check_size;
 pub(crate) use checks::outputs::{collisions, overwrites_input};
@@ -28,8 +29,9 @@ pub(crate) use files::names::unlike_flag;
 pub(crate) use files::own_step::{DependencyRule, OWN_STEP_COMMAND, OwnStep};
 pub(crate) use job::HeadStart;
 pub use job::{Job, JobKind};
-pub(crate) use layout::{Destination, Grain, Layout, Wording};
+pub(crate) use layout::{Destination, Grain, Layout, Task, Wording};
 pub(crate) use pass::Pass;
 pub(crate) use planner::Planner;
 pub use result::Plan;
 pub(crate) use result::{OnFailure, Question};
+pub(crate) use unsplit::Unsplit;

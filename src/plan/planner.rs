@@ -13,23 +13,18 @@ use super::files::depfiles::{add_depfiles, unused_under_ninja, users_depfile};
 use super::files::namer::Namer;
 use super::finish::{Finished, Finisher};
 use super::job::{Job, JobKind};
-use super::layout::{Destination, Layout, Wording};
+use super::layout::{Destination, Task, Wording};
 use super::nvcc::{NvccBackend, OwnCommand, Passes, Splitter, keep_lto_ir};
 use super::pass::Pass;
 use super::result::{OnFailure, Plan};
-use crate::base::{Diagnostics, Reported, System};
-use crate::discover::FlagVariables;
+use crate::base::{Diagnostics, Reported};
 use crate::gpu::Arch;
-use crate::request::args::{Flag, Flags, Stop};
-use crate::request::{Language, Request};
+use crate::request::Language;
+use crate::request::args::{Flag, Stop};
 use crate::resolve::{Resolved, Toolchain};
 
 pub(crate) struct Planner<'a> {
-    pub system: &'a System,
-    pub request: &'a Request<'a>,
-    /// Empty unless the compiler is nvcc or hipcc.
-    pub variables: &'a FlagVariables,
-    pub layout: &'a Layout,
+    pub task: Task<'a>,
     pub wording: Wording<'a>,
 }
 
@@ -42,7 +37,7 @@ struct Work {
 
 impl<'a> Planner<'a> {
     pub fn plan(&self, mut resolved: Resolved, diagnostics: &mut Diagnostics) -> Result<Plan, Reported> {
-        let Self { system, request, layout, .. } = *self;
+        let Task { system, request, layout } = self.task;
         for toolchain in &mut resolved.toolchains {
             keep_lto_ir(request, toolchain);
         }
@@ -52,8 +47,7 @@ impl<'a> Planner<'a> {
             .extend(check_flags(request, &resolved).into_iter().filter(|found| !is_wrap || found.is_error()));
         diagnostics.extend(check_size(request, &resolved));
         diagnostics.stop_on_errors()?;
-        let mut namer =
-            Namer::new(system, request, resolved.has_both_vendors() && !request.is_openmp, layout);
+        let mut namer = Namer::new(self.task, resolved.has_both_vendors() && !request.is_openmp);
         let finished = if request.wants_defines_only() && !is_wrap {
             Finished { nvcc_passes: self.ask_for_defines(&resolved, diagnostics), ..Finished::default() }
         } else {
@@ -96,27 +90,25 @@ impl<'a> Planner<'a> {
         namer: &mut Namer<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Finished, Reported> {
-        let Self { system, request, variables, layout, .. } = *self;
-        let flags = variables.around(&request.flags);
+        let Task { system, request, layout } = self.task;
         if let Some(error) = shared_output(request, &work.drafts) {
             return Err(diagnostics.refuse(error));
         }
-        diagnostics.extend(collisions(system, request, &flags, &work.drafts));
+        diagnostics.extend(collisions(system, request, &work.drafts));
         diagnostics.extend(names_that_reach_shell(resolved, &work.drafts));
         diagnostics.extend(renamed_for_vendors(request, resolved, layout, work.products));
         diagnostics.stop_on_errors()?;
-        let finished =
-            Finisher { system, request, variables, layout, namer, diagnostics }.finish(resolved, work.drafts);
+        let finished = Finisher { task: self.task, namer, diagnostics }.finish(resolved, work.drafts);
         if finished.has_steps || layout.destination == Destination::Ninja || !layout.launcher.is_empty() {
-            diagnostics.extend(collisions(system, request, &flags, &finished.drafts));
+            diagnostics.extend(collisions(system, request, &finished.drafts));
         }
         Ok(finished)
     }
 
     fn draft_jobs(&self, resolved: &Resolved, namer: &mut Namer<'_>, diagnostics: &mut Diagnostics) -> Work {
-        diagnostics.extend(unused_under_ninja(self.request, self.layout));
-        let flags = self.variables.around(&self.request.flags);
-        if let Some(command) = self.own_command(resolved, &flags) {
+        diagnostics.extend(unused_under_ninja(self.task.request, self.task.layout));
+
+        if let Some(command) = self.own_command(resolved) {
             let mut work = Work::default();
             for job in command.jobs(diagnostics) {
                 work.drafts.push(namer.draft_of_own_command(job));
@@ -127,25 +119,25 @@ impl<'a> Planner<'a> {
             return Work { drafts: vec![self.clangs_own_command(argv, namer)], ..Work::default() };
         }
         let mut work = self.translate(resolved, namer, diagnostics);
-        add_depfiles(self.request, self.layout, &mut work.drafts);
+        add_depfiles(self.task.request, self.task.layout, &mut work.drafts);
         work
     }
 
-    fn own_command<'b>(&'b self, resolved: &'b Resolved, flags: &'b Flags<'b>) -> Option<OwnCommand<'b>> {
-        let Self { system, request, layout, wording, .. } = *self;
+    fn own_command<'b>(&'b self, resolved: &'b Resolved) -> Option<OwnCommand<'b>> {
+        let Self { task, wording } = *self;
         match &resolved.toolchains[..] {
-            [toolchain] if request.is_nvccs_own && toolchain.is_nvcc() => {
-                Some(OwnCommand { system, request, flags, toolchain, layout, wording })
+            [toolchain] if task.request.is_nvccs_own && toolchain.is_nvcc() => {
+                Some(OwnCommand { task, toolchain, wording })
             }
             _ => None,
         }
     }
 
     fn clangs_own_command(&self, argv: &[OsString], namer: &mut Namer<'_>) -> Draft {
-        let compilation = namer.compilation(&self.request.inputs[0], self.request.default_vendor());
+        let compilation = namer.compilation(&self.task.request.inputs[0], self.task.request.default_vendor());
         let mut job = Job::new(JobKind::Compile, None, &argv[0]);
         job.args(&argv[1..]).outputs.extend(compilation.output.clone());
-        if self.request.flags.has(Flag::WriteDepfile) {
+        if self.task.request.flags.has(Flag::WriteDepfile) {
             job.depfile = Some(users_depfile(&compilation));
         }
         Draft { can_be_listed: true, ..Draft::compile(job, &compilation) }
@@ -153,7 +145,7 @@ impl<'a> Planner<'a> {
 
     /// The jobs of a command line in clang's style.
     fn translate(&self, resolved: &Resolved, namer: &mut Namer<'_>, diagnostics: &mut Diagnostics) -> Work {
-        let request = self.request;
+        let request = self.task.request;
         let mut work = Work::default();
         // For each input, the file to link. A later vendor replaces only the objects that hold device code.
         let mut objects: Vec<PathBuf> = request.inputs.iter().map(|input| input.path.clone()).collect();
@@ -161,11 +153,11 @@ impl<'a> Planner<'a> {
         let links = request.stop == Stop::Link;
         for (index, toolchain) in builds.iter().enumerate() {
             let backend: Box<dyn Backend> = if request.is_openmp {
-                Box::new(OpenMpBackend::new(self.system, request, resolved))
+                Box::new(OpenMpBackend::new(self.task.system, request, resolved))
             } else if toolchain.is_nvcc() {
-                Box::new(NvccBackend::new(request, toolchain, self.layout, diagnostics))
+                Box::new(NvccBackend::new(self.task, toolchain, diagnostics))
             } else {
-                Box::new(ClangBackend::new(self.system, request, toolchain, self.layout, diagnostics))
+                Box::new(ClangBackend::new(self.task, toolchain, diagnostics))
             };
             // Files such as a `.dwo` are named after the program, which only a command that links it knows.
             if links
@@ -207,25 +199,22 @@ impl<'a> Planner<'a> {
     /// For `-dM -E`, which makes no job that nvcc could be asked about.
     fn ask_for_defines(&self, resolved: &Resolved, diagnostics: &mut Diagnostics) -> Passes {
         let Some(toolchain) = resolved.installed_nvcc() else { return Passes::new() };
-        let flags = self.variables.around(&self.request.flags);
-        let argv = match self.own_command(resolved, &flags) {
+
+        let argv = match self.own_command(resolved) {
             Some(command) => command.command_for_defines(),
-            None => NvccBackend::new(self.request, toolchain, self.layout, &mut Diagnostics::default())
-                .command_for_defines(),
+            None => NvccBackend::new(self.task, toolchain, &mut Diagnostics::default()).command_for_defines(),
         };
-        Splitter { system: self.system, layout: self.layout, variables: self.variables }
-            .passes(&argv)
-            .unwrap_or_else(|unsplit| {
-                diagnostics.extend(unsplit.refusal());
-                Passes::new()
-            })
+        Splitter(self.task).passes(&argv).unwrap_or_else(|unsplit| {
+            diagnostics.extend(unsplit.nvccs_refusal());
+            Passes::new()
+        })
     }
 
     /// The macros of a device pass, or for `None` of the host pass: nvcc's answer if there is one, else our rules.
     fn defines(&self, toolchain: &Toolchain, arch: Option<Arch>, nvcc_passes: &Passes) -> Defines {
-        let mut pass = Pass::new(self.request, toolchain.vendor, arch);
+        let mut pass = Pass::new(self.task.request, toolchain.vendor, arch);
         if toolchain.is_nvcc() || toolchain.is_hipcc() {
-            pass.flags = self.variables.around(&pass.flags);
+            pass.flags = self.task.request.command_line.around(pass.flags.iter());
         }
         if !toolchain.is_nvcc() {
             return defines_of(toolchain, &pass);

@@ -16,6 +16,8 @@ pub(crate) struct Request<'a> {
     pub args: &'a [Arg],
     /// Every argument but the inputs and the tool's own options.
     pub flags: Flags<'a>,
+    /// The same, with those that the compiler takes from its variables.
+    pub all_flags: Flags<'a>,
     pub inputs: Vec<Input<'a>>,
     /// In clang's terms: nvcc's `-ptx`, `-cubin` and `-dc` have become a stop, a side and `relocatable`.
     pub stop: Stop,
@@ -65,6 +67,7 @@ impl<'a> Request<'a> {
         Self {
             command_line,
             args,
+            all_flags: command_line.around(flags.iter()),
             flags,
             inputs,
             stop,
@@ -151,8 +154,8 @@ impl<'a> Request<'a> {
         if is_for_amd { Vendor::Amd } else { Vendor::Nvidia }
     }
 
-    /// `flags` are the request's own, with those that the compiler takes from the environment.
-    pub fn list(&self, flags: &Flags<'_>, diagnostics: &mut Diagnostics) -> ArchList {
+    pub fn list(&self, diagnostics: &mut Diagnostics) -> ArchList {
+        let flags = &self.all_flags;
         let mut list = ArchList::from_flags(flags.iter(), diagnostics);
         if self.default_vendor() == Vendor::Amd {
             list.restrict_native(Vendor::Amd);

@@ -12,7 +12,6 @@ use crate::base::{
     CALLED_VARIABLE, Code, Compiler, Diagnostic, Diagnostics, Environment, Family, Launcher, Origin,
     REAL_COMPILER_VARIABLE, Reported, System, behind_link,
 };
-use crate::discover::FlagVariables;
 use crate::pipeline::Pipeline;
 use crate::plan::{Destination, Grain, Layout, Plan, collisions};
 use crate::request::Request;
@@ -64,8 +63,7 @@ pub(crate) fn wrap(
     }
     let request = Request::new(&command_line);
     if compiler.family.builds_gpu_code() && !request.flags.has(Flag::Query) {
-        let variables = FlagVariables::read(system, grammar);
-        diagnostics.extend(collisions(system, &request, &variables.around(&request.flags), &[]));
+        diagnostics.extend(collisions(system, &request, &[]));
     }
     diagnostics.extend(wrapped.as_ref().and_then(|wrapped| incomplete_device_link(wrapped, &request)));
     diagnostics.stop_on_errors()?;

@@ -5,13 +5,12 @@ use std::ffi::OsString;
 use clap_lex::OsStrExt;
 
 use super::compiler::{Wrapped, unchecked};
-use super::skip::{drop_unsupported, list_in, unskippable};
+use super::skip::{drop_unsupported, list_in_variables, unskippable};
 use super::translate::translate;
 use crate::base::{Code, Diagnostic, Diagnostics, Reported};
-use crate::discover::{FlagVariables, hipccs_default_list};
 use crate::gpu::{Target, Vendor};
 use crate::request::args::{Edits, Flag, Grammar, SpellOut};
-use crate::request::list::{Action, ArchList, Item};
+use crate::request::list::{Action, ArchList, Item, hipccs_default_list};
 use crate::request::{Options, Request};
 use crate::resolve::{Resolved, Toolchain, VersionCheck, nothing_left, vendors_of};
 
@@ -47,9 +46,7 @@ fn check_own_flags(
 ) -> Result<(), Reported> {
     let (system, options, grammar) =
         (wrapped.pipeline.system, &wrapped.pipeline.options, request.command_line.grammar);
-    let variables = FlagVariables::read(system, grammar);
-    let flags = variables.around(&request.flags);
-    let own_flags = flags.iter().filter(|arg| wrapped.reads_itself(arg));
+    let own_flags = request.all_flags.iter().filter(|arg| wrapped.reads_itself(arg));
     let mut list = ArchList::from_flags(own_flags, &mut Diagnostics::default());
     let takes_hipccs_default = grammar == Grammar::Hipcc && list.is_empty() && translated.is_empty();
     if takes_hipccs_default {
@@ -88,7 +85,7 @@ fn check_own_flags(
     }
     diagnostics.extend(missing_ptx_flag(wrapped, request, &accepted));
     if options.skip_unsupported {
-        let in_variables = if takes_hipccs_default { list } else { list_in(&variables) };
+        let in_variables = if takes_hipccs_default { list } else { list_in_variables(request.command_line) };
         diagnostics.extend(unskippable(&in_variables, &accepted));
         let is_unknown = |toolchain: &Toolchain| match toolchain.vendor {
             Vendor::Nvidia => toolchain.cuda.is_none(),

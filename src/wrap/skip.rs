@@ -2,10 +2,9 @@
 
 use super::compiler::Wrapped;
 use crate::base::{Code, Diagnostic, Diagnostics};
-use crate::discover::FlagVariables;
 use crate::gpu::{Arch, Kinds, Target, Vendor};
 use crate::request::Request;
-use crate::request::args::{Arg, Edits, Flag, Flags};
+use crate::request::args::{Arg, CommandLine, Edits, Flag};
 use crate::request::list::{ArchList, Entry, gencode_flags};
 use crate::resolve::Resolved;
 
@@ -43,8 +42,8 @@ fn flags_for_inherited_ptx(wrapped: &Wrapped<'_>, accepted: &Resolved) -> Vec<St
     vec![format!("--offload-arch={sm}"), format!("--cuda-include-ptx={sm}")]
 }
 
-pub(super) fn list_in(variables: &FlagVariables) -> ArchList {
-    let flags = variables.around(&Flags::default());
+pub(super) fn list_in_variables(command_line: &CommandLine) -> ArchList {
+    let flags = command_line.around([]);
     let adding = flags.iter().filter(|arg| matches!(arg.flag, Flag::NvccGencode | Flag::OffloadArch));
     ArchList::from_flags(adding, &mut Diagnostics::default())
 }

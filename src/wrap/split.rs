@@ -4,13 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::compiler::Wrapped;
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
-use crate::discover::{CompilerSource, CudaTool, FlagVariables, LinkInputs};
+use crate::base::{Diagnostic, Diagnostics, Origin, System};
+use crate::discover::{CompilerSource, CudaTool, LinkInputs};
 use crate::gpu::Vendor;
 use crate::gpu::clang::{self, Milestone};
 use crate::pipeline::about_link;
-use crate::plan::{Layout, Plan, Wording, reason_not_to_split};
-use crate::request::args::{Flag, Grammar, NamedFiles, NvccSetting, Side, Stop, Switch};
+use crate::plan::{Layout, Plan, Unsplit, Wording, reason_not_to_split};
+use crate::request::args::{Flag, NamedFiles, NvccSetting, Side, Stop, Switch};
 use crate::request::list::{Action, ArchList, Item};
 use crate::request::{Options, Request};
 use crate::resolve::{CompilerCheck, Resolved, vendors_of};
@@ -40,9 +40,7 @@ pub(super) fn split(
         split_clang_command(wrapped, argv, request, layout, diagnostics)
     };
     plan.unwrap_or_else(|reason| {
-        let name = if wrapped.is_nvcc() { "nvcc" } else { "clang" };
-        diagnostics
-            .push(Diagnostic::note(Code::WholeJob, format!("{name} runs the command whole, since {reason}")));
+        diagnostics.push(Unsplit::Because(reason).note(if wrapped.is_nvcc() { "nvcc" } else { "clang" }));
         None
     })
 }
@@ -54,8 +52,7 @@ pub(super) fn incomplete_device_link(wrapped: &Wrapped<'_>, request: &Request<'_
     if inputs.packings().is_empty() {
         return None;
     }
-    let variables = FlagVariables::read(system, Grammar::Nvcc);
-    let list = request.list(&variables.around(&request.flags), &mut Diagnostics::default());
+    let list = request.list(&mut Diagnostics::default());
     let resolved = resolve(wrapped, &list, Vendor::Nvidia).ok()?;
     let is_default_unknown = list.is_empty() && resolved.of(Vendor::Nvidia)?.cuda.is_none();
     let is_up_to_nvcc =

@@ -1,4 +1,4 @@
-//! Reports flags that no pass gets, and flags that a pass cannot take.
+//! Reports flags that no pass gets, flags that a pass cannot take, and so many that the plan would be too large.
 
 use crate::base::{Code, Diagnostic};
 use crate::gpu::clang::{self, Milestone};
@@ -96,6 +96,7 @@ const COST_OF_WORD: usize = 64;
 const COST_OF_OWN_WORDS: usize = 4096;
 const MOST_BYTES: usize = 1 << 30;
 
+/// Every pass of every source repeats the flags, so it is their product that counts.
 pub(crate) fn check_size(request: &Request<'_>, resolved: &Resolved) -> Option<Diagnostic> {
     let words = || request.flags.iter().filter(|arg| arg.route.reaches_compiles()).flat_map(|arg| &arg.words);
     // A word is held once in the plan and once in the output.

@@ -12,7 +12,7 @@ use crate::plan::files::compilation::Draft;
 use crate::plan::files::depfiles::users_depfile;
 use crate::plan::files::names::{is_stream, with_vendor};
 use crate::plan::layout::Layout;
-use crate::request::args::{Flag, Flags, NamedFiles};
+use crate::request::args::{Flag, NamedFiles};
 use crate::request::list::{self, Dialect};
 use crate::request::{Input, Language, Request};
 use crate::resolve::{Resolved, Toolchain};
@@ -41,16 +41,10 @@ pub(crate) fn shared_output(request: &Request<'_>, drafts: &[Draft]) -> Option<D
     None
 }
 
-/// Errors for the files that would destroy an input, by any path or link, and for those that two jobs write. `flags`
-/// are the request's, with those that the compiler takes from its variables.
-pub(crate) fn collisions(
-    system: &System,
-    request: &Request<'_>,
-    flags: &Flags<'_>,
-    drafts: &[Draft],
-) -> Vec<Diagnostic> {
-    let mut named = NamedFiles::of(system, flags.iter());
-    if flags.has(Flag::WriteDepfile) && !request.stop.generates_code() {
+/// Errors for the files that would destroy an input, by any path or link, and for those that two jobs write.
+pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft]) -> Vec<Diagnostic> {
+    let mut named = NamedFiles::of(system, request.all_flags.iter());
+    if request.all_flags.has(Flag::WriteDepfile) && !request.stop.generates_code() {
         // No job lists these, since the compiler writes them as it sees fit.
         named.written.extend(drafts.iter().filter_map(|draft| draft.compiles.as_ref()).map(users_depfile));
     }

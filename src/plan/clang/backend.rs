@@ -8,14 +8,13 @@ use super::device_only::device_only_jobs;
 use super::images::package_jobs;
 use super::link::{compile_and_link_job, link_job};
 use super::words::program;
-use crate::base::{Diagnostics, System};
+use crate::base::Diagnostics;
 use crate::gpu::Vendor;
 use crate::plan::backend::{Backend, flags_for_language, stop_flag};
 use crate::plan::files::compilation::{Compilation, Draft};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::Layout;
+use crate::plan::layout::Task;
 use crate::plan::pass::{Pass, words_of};
-use crate::request::Request;
 use crate::request::args::{Arg, Flags, Recipient, Side, Stop};
 use crate::resolve::Toolchain;
 
@@ -27,19 +26,13 @@ pub(in crate::plan) struct ClangBackend<'a> {
 }
 
 impl<'a> ClangBackend<'a> {
-    pub fn new(
-        system: &System,
-        request: &'a Request<'a>,
-        toolchain: &'a Toolchain,
-        layout: &Layout,
-        diagnostics: &mut Diagnostics,
-    ) -> Self {
+    pub fn new(task: Task<'a>, toolchain: &'a Toolchain, diagnostics: &mut Diagnostics) -> Self {
         let is_for_any_source =
             |arg: &&Arg| arg.route.recipient != Recipient::Offload && arg.route.vendor.is_none();
         Self {
-            commands: Commands::new(system, request, toolchain, layout, diagnostics),
+            commands: Commands::new(task, toolchain, diagnostics),
 
-            host_only_flags: Pass::host(request, toolchain.vendor)
+            host_only_flags: Pass::host(task.request, toolchain.vendor)
                 .passed_on()
                 .filter(is_for_any_source)
                 .collect(),

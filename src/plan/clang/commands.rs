@@ -8,14 +8,14 @@ use indexmap::IndexMap;
 use super::whole::{reason_not_to_split, whole_command};
 use super::words::{assembler_flags, common_flags, name_output, program, ptx_isa_flag, quiet_flag};
 use crate::base::text::glued;
-use crate::base::{Code, Diagnostic, Diagnostics, System};
+use crate::base::{Code, Diagnostic, Diagnostics};
 use crate::gpu::clang::Milestone;
 use crate::gpu::{Arch, Vendor};
 use crate::plan::backend::stop_flag;
 use crate::plan::defines::arch_list_override;
 use crate::plan::files::compilation::{Compilation, Draft};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{Grain, Layout};
+use crate::plan::layout::{Grain, Task};
 use crate::plan::pass::{Pass, words_of};
 use crate::request::Request;
 use crate::request::args::{Flag, Flags, Side};
@@ -46,13 +46,8 @@ struct DevicePass<'a> {
 }
 
 impl<'a> Commands<'a> {
-    pub fn new(
-        system: &System,
-        request: &'a Request<'a>,
-        toolchain: &'a Toolchain,
-        layout: &Layout,
-        diagnostics: &mut Diagnostics,
-    ) -> Self {
+    pub fn new(task: Task<'a>, toolchain: &'a Toolchain, diagnostics: &mut Diagnostics) -> Self {
+        let Task { system, request, layout } = task;
         let is_behind_sccache = layout.launcher.is_sccache();
         let reason = reason_not_to_split(request, toolchain);
         let is_whole = reason.is_some() || layout.grain == Grain::WholeCommands;

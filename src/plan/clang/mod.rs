@@ -14,7 +14,6 @@ mod whole;
 mod words;
 
 pub(super) use backend::ClangBackend;
-pub(super) use listing::Unlisted;
 pub(super) use openmp::OpenMpBackend;
 pub(super) use steps::StepLister;
 pub(crate) use whole::reason_not_to_split;

@@ -6,43 +6,28 @@
 
 use std::path::{Path, PathBuf};
 
-use super::listing::{Listing, Unlisted, not_understood};
+use super::listing::Listing;
 use crate::base::text::program_name;
-use crate::base::{Code, Diagnostic, System};
 use crate::gpu::Arch;
 use crate::plan::files::compilation::Compilation;
 use crate::plan::files::names::is_stream;
 use crate::plan::files::own_step::join_depfiles;
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{Destination, Layout};
-use crate::request::Request;
+use crate::plan::layout::{Destination, Task};
+use crate::plan::unsplit::Unsplit;
 use crate::request::args::{Flag, Quirk};
 
 const DEPFILE: &str = "-dependency-file";
 
-impl Unlisted {
-    pub fn note(&self) -> Diagnostic {
-        let reason = match self {
-            Self::Refused(message) => &format!("`-###` says: {message}"),
-            Self::Because(reason) => reason,
-        };
-        Diagnostic::note(Code::WholeJob, format!("clang runs the command whole, since {reason}"))
-    }
-}
-
-pub(in crate::plan) struct StepLister<'a> {
-    pub system: &'a System,
-    pub request: &'a Request<'a>,
-    pub layout: &'a Layout,
-}
+pub(in crate::plan) struct StepLister<'a>(pub Task<'a>);
 
 impl StepLister<'_> {
-    pub fn split(&self, whole: &Job, compilation: &Compilation) -> Result<Vec<Job>, Unlisted> {
+    pub fn split(&self, whole: &Job, compilation: &Compilation) -> Result<Vec<Job>, Unsplit> {
         self.check_command(whole, compilation)?;
-        let Listing { mut steps, warnings } = Listing::ask(self.system, &whole.argv)?;
+        let Listing { mut steps, warnings } = Listing::ask(self.0.system, &whole.argv)?;
         let intermediates = rename_temporary_files(&mut steps, whole, compilation)?;
         // Steps may write one side file, such as a `.dwo`, of which the last must stay.
-        let runs_in_turn = self.request.flags.has(Flag::SideFile);
+        let runs_in_turn = self.0.request.flags.has(Flag::SideFile);
 
         let mut jobs: Vec<Job> = Vec::new();
         for (number, step) in steps.iter().enumerate() {
@@ -60,29 +45,26 @@ impl StepLister<'_> {
         }
         jobs[0].preface = warnings;
         if let Some(depfile) = &whole.depfile
-            && self.layout.destination != Destination::Ninja
+            && self.0.layout.destination != Destination::Ninja
         {
             let parts: Vec<PathBuf> = jobs.iter().rev().filter_map(|job| job.depfile.clone()).collect();
-            let mut join = join_depfiles(self.layout, depfile.clone(), parts);
+            let mut join = join_depfiles(self.0.layout, depfile.clone(), parts);
             join.inputs.extend(whole.outputs.first().cloned());
             jobs.push(join);
         }
         Ok(jobs)
     }
 
-    fn check_command(&self, whole: &Job, compilation: &Compilation) -> Result<(), Unlisted> {
-        if let Some(arg) = self.request.flags.last_with(Quirk::UnlistedWork) {
-            return Err(Unlisted::Because(format!(
-                "its list of steps does not show what {} does",
-                arg.spelling()
-            )));
+    fn check_command(&self, whole: &Job, compilation: &Compilation) -> Result<(), Unsplit> {
+        if let Some(arg) = self.0.request.flags.last_with(Quirk::UnlistedWork) {
+            return Err(Unsplit::hides_work_of(arg.spelling()));
         }
         if whole.outputs.is_empty() || whole.written_files().any(is_stream) {
-            return Err(Unlisted::Because("it writes to a stream".to_owned()));
+            return Err(Unsplit::because("it writes to a stream"));
         }
         // The tools that pack the images read lists of `NAME=VALUE`.
         if compilation.scratch.to_str().is_none_or(|name| name.contains([',', '"', '='])) {
-            return Err(Unlisted::Because(format!(
+            return Err(Unsplit::Because(format!(
                 "its tools would misread {}",
                 compilation.scratch.display()
             )));
@@ -96,7 +78,7 @@ impl StepLister<'_> {
             // clang 20 and later leave it out of HIP's device passes.
             None => drop(job.argv.splice(2..2, [DEPFILE.into(), part.clone().into()])),
         }
-        if self.layout.destination != Destination::Ninja {
+        if self.0.layout.destination != Destination::Ninja {
             job.outputs.push(part.clone());
         }
         job.depfile = Some(part);
@@ -108,17 +90,18 @@ fn rename_temporary_files(
     steps: &mut [Vec<String>],
     whole: &Job,
     compilation: &Compilation,
-) -> Result<Vec<String>, Unlisted> {
+) -> Result<Vec<String>, Unsplit> {
     let mut names = Vec::new();
     for number in 0..steps.len() {
         let step = &steps[number];
-        let old =
-            output_of(step).ok_or_else(|| not_understood(&format!("what {} writes", step[0])))?.to_owned();
+        let old = output_of(step)
+            .ok_or_else(|| Unsplit::not_understood(format!("what {} writes", step[0])))?
+            .to_owned();
         if whole.outputs.iter().any(|output| output.as_os_str() == &*old) {
             continue;
         }
         if !steps[number + 1..].iter().flatten().any(|word| word.contains(&old)) {
-            return Err(not_understood(&old));
+            return Err(Unsplit::not_understood(&old));
         }
         let extension = Path::new(&old).extension().unwrap_or_default().display();
         let part = arch_of(step).map_or(number.to_string(), |arch| format!("{number}.{arch}"));
@@ -128,7 +111,7 @@ fn rename_temporary_files(
             *word = word.replace(&old, &new);
             // A side file that is named after a temporary one would be lost with it.
             if word.contains(&old_stem) {
-                return Err(not_understood(word));
+                return Err(Unsplit::not_understood(word));
             }
         }
         names.push(new);

@@ -8,18 +8,15 @@ use indexmap::IndexSet;
 use super::compilation::{Compilation, Draft};
 use super::fingerprint::{Fingerprint, seen_from};
 use super::names::{is_stream, portable, stem, unlike_flag, with_vendor};
-use crate::base::System;
 use crate::base::text::glued;
 use crate::gpu::Vendor;
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::Layout;
+use crate::plan::layout::Task;
+use crate::request::Input;
 use crate::request::args::{Flag, Side, Stop};
-use crate::request::{Input, Request};
 
 pub(crate) struct Namer<'a> {
-    system: &'a System,
-    request: &'a Request<'a>,
-    layout: &'a Layout,
+    task: Task<'a>,
     has_both_vendors: bool,
     working_folder: PathBuf,
     flags: Fingerprint,
@@ -29,19 +26,12 @@ pub(crate) struct Namer<'a> {
 }
 
 impl<'a> Namer<'a> {
-    pub fn new(
-        system: &'a System,
-        request: &'a Request<'a>,
-        has_both_vendors: bool,
-        layout: &'a Layout,
-    ) -> Self {
+    pub fn new(task: Task<'a>, has_both_vendors: bool) -> Self {
         Self {
-            system,
-            request,
-            layout,
+            task,
             has_both_vendors,
-            working_folder: system.working_folder(),
-            flags: Fingerprint::of_flags(request),
+            working_folder: task.system.working_folder(),
+            flags: Fingerprint::of_flags(task.request),
             scratch_names_taken: HashSet::new(),
             scratch_folders: IndexSet::new(),
         }
@@ -63,12 +53,12 @@ impl<'a> Namer<'a> {
         let output = self.output_name(input).map(own);
         let named_depfile = self.named(Flag::Depfile).map(own);
         let after_source = self.for_vendor(stem(&source).into(), vendor);
-        let links = self.request.stop == Stop::Link;
+        let links = self.task.request.stop == Stop::Link;
         let product =
             if links { self.program(vendor) } else { output.clone().unwrap_or(after_source.clone()) };
 
         let by_names = self.by_names(&source, &product).with(vendor.language());
-        let id = by_names.with_source(self.system, &self.working_folder.join(&source));
+        let id = by_names.with_source(self.task.system, &self.working_folder.join(&source));
         let beside =
             if is_stream(&product) { self.in_place_of_output(&after_source) } else { product.clone() };
         let scratch = self.scratch_name(&beside, &source, by_names);
@@ -100,7 +90,7 @@ impl<'a> Namer<'a> {
         let (source, product) = self.source_and_product(command);
         let folder = self.scratch_folder(&product);
         let name = portable(&product.file_name().unwrap_or_default().to_string_lossy());
-        if self.layout.build_dir.is_some() {
+        if self.task.layout.build_dir.is_some() {
             return folder.join(self.marked(&name, self.by_names(&source, &product)));
         }
         // Commands that only print share a product.
@@ -120,7 +110,7 @@ impl<'a> Namer<'a> {
     }
 
     fn named(&self, flag: Flag) -> Option<PathBuf> {
-        self.request.flags.last(flag).map(|arg| PathBuf::from(&arg.value))
+        self.task.request.flags.last(flag).map(|arg| PathBuf::from(&arg.value))
     }
 
     fn for_vendor(&self, path: PathBuf, vendor: Vendor) -> PathBuf {
@@ -135,7 +125,7 @@ impl<'a> Namer<'a> {
 
     /// The name of `-o`, else the one that clang would give.
     fn output_name(&self, input: &Input<'_>) -> Option<PathBuf> {
-        let request = self.request;
+        let request = self.task.request;
         if request.stop == Stop::SyntaxOnly {
             return None;
         }
@@ -157,7 +147,7 @@ impl<'a> Namer<'a> {
     }
 
     fn scratch_folder(&mut self, beside: &Path) -> PathBuf {
-        if let Some(folder) = &self.layout.build_dir {
+        if let Some(folder) = &self.task.layout.build_dir {
             return unlike_flag(folder.clone());
         }
         let folder = unlike_flag(glued(beside, ".offload").into());
@@ -170,7 +160,7 @@ impl<'a> Namer<'a> {
         let folder = self.scratch_folder(beside);
         let name = portable(&stem(source).to_string_lossy());
         // Other commands may share a build folder, and we cannot see their names.
-        let is_ours_alone = self.layout.build_dir.is_none();
+        let is_ours_alone = self.task.layout.build_dir.is_none();
         if is_ours_alone && self.scratch_names_taken.insert(folder.join(&name)) {
             return folder.join(name);
         }
@@ -179,7 +169,8 @@ impl<'a> Namer<'a> {
 
     /// Commands in several folders may share one build folder, so the way from there to here counts too.
     fn marked(&self, name: &str, id: Fingerprint) -> String {
-        let build_dir = self.working_folder.join(self.layout.build_dir.as_deref().unwrap_or(Path::new("")));
+        let build_dir =
+            self.working_folder.join(self.task.layout.build_dir.as_deref().unwrap_or(Path::new("")));
         format!("{name}-{:08x}", id.with(seen_from(&build_dir, &self.working_folder)).0 >> 32)
     }
 
@@ -195,7 +186,7 @@ impl<'a> Namer<'a> {
     /// A command that writes no file is named after its source. Others that run at the same time may have a source of
     /// that name too.
     fn in_place_of_output(&self, source_name: &Path) -> PathBuf {
-        if self.layout.destination.runs() && self.layout.build_dir.is_none() {
+        if self.task.layout.destination.runs() && self.task.layout.build_dir.is_none() {
             return glued(source_name, format!("-{}", std::process::id())).into();
         }
         source_name.to_owned()

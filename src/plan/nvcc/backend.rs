@@ -17,7 +17,7 @@ use crate::plan::defines::arch_list_override;
 use crate::plan::files::compilation::{Compilation, Draft};
 use crate::plan::files::names::stem;
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::Layout;
+use crate::plan::layout::Task;
 use crate::plan::pass::Pass;
 use crate::request::Request;
 use crate::request::args::{Arg, Flag, Flags, NvccSetting, Recipient, Side, Stop, Switch};
@@ -34,12 +34,8 @@ pub(in crate::plan) struct NvccBackend<'a> {
 }
 
 impl<'a> NvccBackend<'a> {
-    pub fn new(
-        request: &'a Request<'a>,
-        toolchain: &'a Toolchain,
-        layout: &Layout,
-        diagnostics: &mut Diagnostics,
-    ) -> Self {
+    pub fn new(task: Task<'a>, toolchain: &'a Toolchain, diagnostics: &mut Diagnostics) -> Self {
+        let Task { request, layout, .. } = task;
         diagnostics.extend(refusals(request, toolchain, layout));
         let host = Pass::host(request, Vendor::Nvidia);
         let flags: Flags<'a> =

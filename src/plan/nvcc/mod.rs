@@ -11,4 +11,4 @@ mod words;
 pub(super) use backend::NvccBackend;
 pub(super) use own_command::OwnCommand;
 pub(crate) use products::keep_lto_ir;
-pub(super) use split::{Passes, Splitter, Unsplit};
+pub(super) use split::{Passes, Splitter};

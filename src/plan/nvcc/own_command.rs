@@ -7,42 +7,36 @@ use std::path::Path;
 use super::products::{self, asks_for_lto};
 use super::refusals::paths_that_reach_shell;
 use super::words::{FORWARD_UNKNOWN, spell, without_expansions};
+use crate::base::Diagnostics;
 use crate::base::text::glued;
-use crate::base::{Diagnostics, System};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{Destination, Layout, Wording};
+use crate::plan::layout::{Destination, Task, Wording};
 use crate::request::args::{Arg, Edits, Flag, Flags, NvccSetting, SpellOut};
 use crate::request::list::gencode_flags;
-use crate::request::{Input, Language, Request};
+use crate::request::{Input, Language};
 use crate::resolve::Toolchain;
 
 pub(in crate::plan) struct OwnCommand<'a> {
-    pub system: &'a System,
-    pub request: &'a Request<'a>,
-    /// The request's flags, with those of `NVCC_PREPEND_FLAGS` and `NVCC_APPEND_FLAGS`.
-    pub flags: &'a Flags<'a>,
+    pub task: Task<'a>,
     pub toolchain: &'a Toolchain,
-    pub layout: &'a Layout,
     pub wording: Wording<'a>,
 }
 
 impl OwnCommand<'_> {
     /// One job for each source if nvcc treats them apart, and else one for the command.
     pub fn jobs(&self, diagnostics: &mut Diagnostics) -> Vec<Job> {
+        let Task { system, request, layout } = self.task;
+        let flags = &request.all_flags;
         if !self.is_wrapped() {
-            diagnostics.extend(paths_that_reach_shell(self.request, self.layout));
+            diagnostics.extend(paths_that_reach_shell(request, layout));
         }
-        diagnostics.extend(self.edits().unrewritable_file(self.system));
-        let inputs: Vec<&Input<'_>> = self.request.inputs.iter().collect();
+        diagnostics.extend(self.edits().unrewritable_file(system));
+        let inputs: Vec<&Input<'_>> = request.inputs.iter().collect();
         // With `-o`, nvcc refuses several sources, and with `-MF` they would share a file.
-        let shares_no_file = !self.flags.has(Flag::Output) && !self.flags.has(Flag::Depfile);
+        let shares_no_file = !flags.has(Flag::Output) && !flags.has(Flag::Depfile);
         let has_only_sources =
             inputs.iter().all(|input| input.language != Language::Linked && input.arg.file.is_none());
-        if inputs.len() > 1
-            && has_only_sources
-            && shares_no_file
-            && products::treats_sources_apart(self.flags)
-        {
+        if inputs.len() > 1 && has_only_sources && shares_no_file && products::treats_sources_apart(flags) {
             return inputs.into_iter().map(|input| self.job_for(&[input])).collect();
         }
         vec![self.job_for(&inputs)]
@@ -51,23 +45,23 @@ impl OwnCommand<'_> {
     /// A command with the same macros, which compiles a source that need not exist.
     pub fn command_for_defines(&self) -> Vec<OsString> {
         let mut edits = self.edits();
-        for arg in self.request.args {
+        for arg in self.task.request.args {
             if matches!(arg.flag, Flag::Input | Flag::Stop(_) | Flag::Output | Flag::Language) {
                 edits.remove(arg);
             }
         }
-        let mode = if self.request.relocatable { "-dc" } else { "-c" };
+        let mode = if self.task.request.relocatable { "-dc" } else { "-c" };
         [self.argv(&edits), vec![mode.into(), "defines.cu".into()]].concat()
     }
 
     fn job_for(&self, inputs: &[&Input<'_>]) -> Job {
         let mut edits = self.edits();
-        if inputs.len() < self.request.inputs.len() {
-            for other in self.request.inputs.iter().filter(|input| !std::ptr::eq(*input, inputs[0])) {
+        if inputs.len() < self.task.request.inputs.len() {
+            for other in self.task.request.inputs.iter().filter(|input| !std::ptr::eq(*input, inputs[0])) {
                 edits.remove(other.arg);
             }
         }
-        let mut job = whole_job(self.argv(&edits), self.flags, inputs);
+        let mut job = whole_job(self.argv(&edits), &self.task.request.all_flags, inputs);
         if self.ninja_tracks_headers() {
             job.depfile = None;
         }
@@ -76,11 +70,11 @@ impl OwnCommand<'_> {
 
     /// A wrapped nvcc gets the words that it would have got without us.
     fn is_wrapped(&self) -> bool {
-        self.layout.destination == Destination::Wrap
+        self.task.layout.destination == Destination::Wrap
     }
 
     fn ninja_tracks_headers(&self) -> bool {
-        self.layout.destination == Destination::Ninja && self.request.stop.generates_code()
+        self.task.layout.destination == Destination::Ninja && self.task.request.stop.generates_code()
     }
 
     fn argv(&self, edits: &Edits<'_>) -> Vec<OsString> {
@@ -90,40 +84,42 @@ impl OwnCommand<'_> {
         }
         let forwards_already = [NvccSetting::ForwardToHostCompiler, NvccSetting::ForwardToAll]
             .iter()
-            .any(|&setting| self.flags.nvcc(setting).is_some());
-        if !forwards_already && self.request.flags.iter().any(is_foreign) {
+            .any(|&setting| self.task.request.all_flags.nvcc(setting).is_some());
+        if !forwards_already && self.task.request.flags.iter().any(is_foreign) {
             argv.push(FORWARD_UNKNOWN.into());
         }
         // We have drained a response file that is a pipe.
-        let has_pipe = self.request.command_line.response_files.iter().any(|file| !self.system.is_file(file));
+        let has_pipe =
+            self.task.request.command_line.response_files.iter().any(|file| !self.task.system.is_file(file));
         argv.extend(edits.apply(if has_pipe { SpellOut::All } else { SpellOut::AtFiles }));
         argv
     }
 
     fn edits(&self) -> Edits<'_> {
-        let mut edits = Edits::new(self.request.command_line);
+        let request = self.task.request;
+        let mut edits = Edits::new(request.command_line);
         if self.is_wrapped() {
             return edits;
         }
-        for arg in self.request.args {
+        for arg in request.args {
             if arg.flag.is_only_for_this_tool()
                 || (arg.flag.is_about_depfiles() && self.ninja_tracks_headers())
             {
                 edits.remove(arg);
             } else if let Some(words) = self.respelled(arg)
-                && edits.can_change(self.system, arg)
+                && edits.can_change(self.task.system, arg)
             {
                 edits.replace(&[arg], words);
             }
         }
         if self.wording == Wording::WithNewArchFlags {
-            let mut old: Vec<&Arg> = self.request.flags.iter().filter(|arg| arg.flag.is_arch()).collect();
+            let mut old: Vec<&Arg> = request.flags.iter().filter(|arg| arg.flag.is_arch()).collect();
             // nvcc refuses `-dlto` beside `-gencode` in a compile. There the targets ask for LTO-IR themselves.
             let compiles_to_lto_ir =
-                asks_for_lto(self.request) && self.toolchain.targets.iter().all(|target| target.lto());
+                asks_for_lto(request) && self.toolchain.targets.iter().all(|target| target.lto());
             let mut new = gencode_flags(&self.toolchain.targets);
             if compiles_to_lto_ir {
-                old.extend(self.request.flags.all(Flag::Nvcc(NvccSetting::LinkTimeOptimization)));
+                old.extend(request.flags.all(Flag::Nvcc(NvccSetting::LinkTimeOptimization)));
                 new.push("-rdc=true".to_owned());
             }
             edits.replace(&old, new);
@@ -145,7 +141,8 @@ impl OwnCommand<'_> {
 
     /// With the user's own `-forward-unknown-to-host-compiler`, `-ffast-math` is for the host compiler alone.
     fn means_host_flag(&self, arg: &Arg) -> bool {
-        matches!(arg.flag, Flag::On(_)) && self.flags.nvcc(NvccSetting::ForwardToHostCompiler).is_some()
+        matches!(arg.flag, Flag::On(_))
+            && self.task.request.all_flags.nvcc(NvccSetting::ForwardToHostCompiler).is_some()
     }
 }
 

@@ -9,9 +9,10 @@ use super::arg::Arg;
 use super::clang::grammar::{Classified, classify};
 use super::extensions::is_named_like_input;
 use super::flag::Flag;
+use super::flags::Flags;
 use super::nvcc::grammar::{NvccFlag, ValueAt, recognise};
 use super::problem::LexProblem;
-use super::response::Quoting;
+use super::response::{Quoting, split_words};
 use super::route::{Recipient, Route};
 use super::row::{Quirk, Row};
 use super::table;
@@ -68,6 +69,9 @@ pub(crate) struct CommandLine {
     /// It is on its way to a compiler, and not written for this tool.
     pub is_for_compiler: bool,
     pub tool_options: Vec<ToolOption>,
+    /// What nvcc and hipcc take from their variables. conda sets `-ccbin` this way.
+    prepended: Vec<Arg>,
+    appended: Vec<Arg>,
     problems: Vec<LexProblem>,
 }
 
@@ -91,7 +95,24 @@ impl CommandLine {
 
     /// Reads a command line that a compiler is going to read too.
     pub fn read_for_compiler(grammar: Grammar, system: &System, argv: &[OsString]) -> Self {
-        Lexer { words: Words::new(system, argv, Pipes::Leave), grammar, tool_options: &[] }.run(argv)
+        Lexer { words: Words::new(system, argv, Pipes::Leave), grammar, tool_options: &[] }
+            .run(argv)
+            .with_variables(system)
+    }
+
+    fn with_variables(mut self, system: &System) -> Self {
+        if self.grammar == Grammar::Nvcc {
+            self.prepended = flags_in(system, "NVCC_PREPEND_FLAGS", self.grammar);
+            self.appended = flags_in(system, "NVCC_APPEND_FLAGS", self.grammar);
+        } else if self.grammar == Grammar::Hipcc {
+            self.appended = flags_in(system, "HIPCC_COMPILE_FLAGS_APPEND", self.grammar);
+        }
+        self
+    }
+
+    /// Everything that the compiler sees when it is given `flags`.
+    pub fn around<'a>(&'a self, flags: impl IntoIterator<Item = &'a Arg>) -> Flags<'a> {
+        self.prepended.iter().chain(flags).chain(&self.appended).collect()
     }
 
     pub fn errors(&self) -> impl Iterator<Item = Diagnostic> {
@@ -106,6 +127,14 @@ impl CommandLine {
     pub fn lacks_words(&self) -> bool {
         self.problems.iter().any(LexProblem::loses_words)
     }
+}
+
+/// What cannot be read here is left for the compiler to report.
+pub(crate) fn flags_in(system: &System, variable: &str, grammar: Grammar) -> Vec<Arg> {
+    let words =
+        split_words(&system.variable(variable).unwrap_or_default().to_string_lossy()).unwrap_or_default();
+    let words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
+    Lexer { words: Words::new(system, &words, Pipes::Leave), grammar, tool_options: &[] }.run(&words).args
 }
 
 struct Lexer<'a> {
@@ -137,6 +166,8 @@ impl Lexer<'_> {
             && self.words.system.variable("HIP_COMPILE_CXX_AS_HIP").is_none_or(|value| value != "0");
         CommandLine {
             takes_cxx_for_hip,
+            prepended: Vec::new(),
+            appended: Vec::new(),
             is_for_compiler: self.words.pipes == Pipes::Leave,
             tool_options: self.tool_options.to_vec(),
             argv: argv.to_vec(),

@@ -25,7 +25,7 @@ pub(crate) use clang::grammar::takes_next_word;
 pub(crate) use edit::{Edits, SpellOut};
 pub(crate) use flag::{Flag, Mode, NvccSetting, Side, Stop, Switch};
 pub(crate) use flags::Flags;
-pub(crate) use lexer::{CommandLine, Grammar, ToolOption};
+pub(crate) use lexer::{CommandLine, Grammar, ToolOption, flags_in};
 pub(crate) use named_files::NamedFiles;
 pub(crate) use response::split_words;
 pub(crate) use route::{Recipient, Route};

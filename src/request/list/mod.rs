@@ -23,4 +23,4 @@ pub use dialect::Dialect;
 pub(crate) use item::Item;
 pub(crate) use parse::command_line_of_list;
 pub(crate) use print::{gencode_flags, print};
-pub(crate) use variables::{from_variables, from_words_or_variables};
+pub(crate) use variables::{from_variables, from_words_or_variables, hipccs_default_list};

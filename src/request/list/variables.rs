@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::arch_list::ArchList;
+use super::arch_list::{Action, ArchList};
 use super::item::Item;
 use super::words::has_words;
 use crate::base::text::series;
@@ -145,5 +145,16 @@ pub(crate) fn from_words_or_variables(
     let mut list = from_variables(system, default, diagnostics);
     // `--no-` flags act on a list from the environment too.
     list.append(named);
+    list
+}
+
+/// What hipcc builds when no flag names a target.
+pub(crate) fn hipccs_default_list(system: &System, diagnostics: &mut Diagnostics) -> ArchList {
+    const VARIABLE: &str = "HCC_AMDGPU_TARGET";
+    if let Some(names) = system.variable(VARIABLE) {
+        return ArchList::parse(system, &Origin::assignment(VARIABLE, names.display()), diagnostics);
+    }
+    let mut list = ArchList::default();
+    list.push(Action::Add, Item::Native(Some(Vendor::Amd)), &Origin::new("hipcc's default, native"));
     list
 }

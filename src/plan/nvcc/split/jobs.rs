@@ -11,14 +11,14 @@ use super::listing::Listing;
 use super::step::{
     EMBEDDED_FATBIN, GENERATED_SOURCE, MAKES_MODULE_ID, MODULE_ID, STUB, Step, Tool, paths_in,
 };
-use super::unsplit::Unsplit;
 use crate::base::System;
 use crate::gpu::Arch;
 use crate::plan::files::depfiles::add_depfile_for_ninja;
 use crate::plan::files::own_step::{DependencyRule, OwnStep};
 use crate::plan::job::{Job, JobKind};
-use crate::plan::layout::{Destination, Layout};
+use crate::plan::layout::{Destination, Layout, Task};
 use crate::plan::nvcc::products::rule_target;
+use crate::plan::unsplit::Unsplit;
 use crate::request::args::{Flag, Flags, Quirk};
 
 /// nvcc's variables that are already spelled out in its commands, beside those that start with `_`.
@@ -43,13 +43,8 @@ pub(super) struct JobList<'a> {
 }
 
 impl<'a> JobList<'a> {
-    pub fn new(
-        system: &'a System,
-        layout: &'a Layout,
-        folder: &'a Path,
-        listing: &Listing,
-        inputs: &[PathBuf],
-    ) -> Self {
+    pub fn new(task: Task<'a>, folder: &'a Path, listing: &Listing, inputs: &[PathBuf]) -> Self {
+        let Task { system, layout, .. } = task;
         let is_for_tools = |name: &str| !name.starts_with('_') && !SPELLED_OUT.contains(&name);
         let variables: IndexMap<_, _> =
             listing.variables.iter().filter(|(name, _)| is_for_tools(name)).cloned().collect();
@@ -72,7 +67,7 @@ impl<'a> JobList<'a> {
 
     /// The file that a shell would run for `name`, with nvcc's PATH.
     pub fn find_program(&self, name: &str) -> Result<PathBuf, Unsplit> {
-        let missing = || Unsplit::NotUnderstood(format!("the program {name}, which is not installed"));
+        let missing = || Unsplit::not_understood(format!("the program {name}, which is not installed"));
         self.system.find_program_in(&self.search_path, Path::new(name)).ok_or_else(missing)
     }
 
@@ -85,7 +80,7 @@ impl<'a> JobList<'a> {
         job.inputs = self.inputs_of(&step)?;
         for output in step.outputs() {
             if !self.files.insert(output.to_owned()) {
-                return Err(Unsplit::NotUnderstood(format!("{output} is written twice")));
+                return Err(Unsplit::not_understood(format!("{output} is written twice")));
             }
             job.outputs.push(output.into());
         }
@@ -120,7 +115,7 @@ impl<'a> JobList<'a> {
             .filter(|step| step.tool == Tool::Preprocessor && self.cudafe_behind(step).is_none())
             .collect();
         let Some(source) = passes.last().and_then(|pass| pass.source()).map(PathBuf::from) else {
-            return Err(Unsplit::NotUnderstood("a make rule with no source".to_owned()));
+            return Err(Unsplit::not_understood("a make rule with no source"));
         };
 
         let rule = DependencyRule {
@@ -149,7 +144,9 @@ impl<'a> JobList<'a> {
     }
 
     fn helper(&self) -> Result<&'a Path, Unsplit> {
-        self.layout.helper.as_deref().ok_or(Unsplit::NeedsHelper)
+        self.layout.helper.as_deref().ok_or_else(|| {
+            Unsplit::because("a step needs the offload-driver command, which `Driver::helper` names")
+        })
     }
 
     fn inputs_of(&self, step: &Step) -> Result<Vec<PathBuf>, Unsplit> {
@@ -157,10 +154,8 @@ impl<'a> JobList<'a> {
             step.named_among(&self.files).into_iter().map(PathBuf::from).collect();
         if let Some(cudafe) = self.cudafe_behind(step) {
             let included = self.included_by(cudafe);
-            inputs.extend(
-                included
-                    .ok_or_else(|| Unsplit::NotUnderstood("where the host's stub comes from".to_owned()))?,
-            );
+            inputs
+                .extend(included.ok_or_else(|| Unsplit::not_understood("where the host's stub comes from"))?);
         }
         let stamps: Vec<PathBuf> =
             inputs.iter().filter_map(|input| self.stamps.get(input)).cloned().collect();
@@ -192,7 +187,7 @@ impl<'a> JobList<'a> {
         let inside_folder = format!("{}/", self.folder.display());
         let is_known = |word: &str| paths_in(word).any(|path| self.files.contains(path));
         match step.argv.iter().find(|word| word.contains(&inside_folder) && !is_known(word)) {
-            Some(word) => Err(Unsplit::NotUnderstood(word.clone())),
+            Some(word) => Err(Unsplit::not_understood(word)),
             None => Ok(()),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::shell_words::{is_name_character, shell_words};
 use super::step::Step;
-use super::unsplit::Unsplit;
+use crate::plan::unsplit::Unsplit;
 
 const STEP: &str = "#$ ";
 const FILTER: &str = "-- Filter Dependencies --";
@@ -33,7 +33,7 @@ impl Listing {
     pub fn parse(text: &str) -> Result<Self, Unsplit> {
         let mut listing = Self::default();
         for line in text.lines().filter(|line| !line.is_empty()) {
-            let not_understood = || Unsplit::NotUnderstood(abridged(line));
+            let not_understood = || Unsplit::not_understood(abridged(line));
             if line.starts_with("nvcc warning") {
                 listing.warnings += &format!("{line}\n");
                 continue;

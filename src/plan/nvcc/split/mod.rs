@@ -2,7 +2,7 @@
 //!
 //! `splitter.rs` asks nvcc for its steps with `--dryrun`. `listing.rs` reads the answer, `step.rs` finds the files of
 //! each step, and `jobs.rs` makes the jobs. The listing is no public interface, so whatever is not understood is an
-//! [`Unsplit`], and nvcc then runs the command whole.
+//! `Unsplit`, and nvcc then runs the command whole.
 
 mod head_start;
 mod jobs;
@@ -11,7 +11,5 @@ mod renames;
 mod shell_words;
 mod splitter;
 mod step;
-mod unsplit;
 
 pub(in crate::plan) use splitter::{Passes, Splitter};
-pub(in crate::plan) use unsplit::Unsplit;

@@ -1,6 +1,6 @@
 //! Asks nvcc for the steps of a command, if they can be trusted to be all that it does.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
@@ -9,13 +9,12 @@ use super::jobs::JobList;
 use super::listing::{Line, Listing};
 use super::renames::{give_stubs_lasting_names, separate_registrations};
 use super::step::{Step, Tool, arch_of_pass};
-use super::unsplit::Unsplit;
 use crate::base::{Compiler, System};
-use crate::discover::FlagVariables;
 use crate::gpu::Sm;
 use crate::plan::defines::Macro;
 use crate::plan::job::Job;
-use crate::plan::layout::Layout;
+use crate::plan::layout::Task;
+use crate::plan::unsplit::{Unsplit, dry_run};
 use crate::request::args::{
     Arg, CommandLine, Edits, Flag, Flags, Grammar, NamedFiles, NvccSetting, Quirk, SpellOut, Stop,
 };
@@ -23,11 +22,7 @@ use crate::request::args::{
 /// nvcc's commands would misread a folder with one of these in its name.
 const AWKWARD_IN_FOLDER: [char; 6] = [',', '"', '\\', '$', '`', '\n'];
 
-pub(in crate::plan) struct Splitter<'a> {
-    pub system: &'a System,
-    pub layout: &'a Layout,
-    pub variables: &'a FlagVariables,
-}
+pub(in crate::plan) struct Splitter<'a>(pub Task<'a>);
 
 pub(in crate::plan) struct Steps {
     pub jobs: Vec<Job>,
@@ -40,26 +35,26 @@ pub(in crate::plan) type Passes = Vec<(Option<Sm>, Vec<Macro>)>;
 impl Splitter<'_> {
     /// `folder` is for the intermediate files.
     pub fn split(&self, whole: &Job, folder: &Path) -> Result<Steps, Unsplit> {
-        if let Some(name) = self.layout.launcher.cache()
-            && !self.layout.launcher.is_sccache()
+        if let Some(name) = self.0.layout.launcher.cache()
+            && !self.0.layout.launcher.is_sccache()
         {
-            return Err(Unsplit::LauncherNeedsWhole(name.to_owned()));
+            return Err(Unsplit::Because(format!("{name} takes nvcc's commands, and not its steps")));
         }
-        let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.system, &whole.argv[1..]);
-        let flags = self.variables.around(&command_line.args.iter().collect());
+        let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.0.system, &whole.argv[1..]);
+        let flags = command_line.around(&command_line.args);
         if !command_line.is_understood() {
-            return Err(Unsplit::HiddenWork("a response file or a flag without its value".to_owned()));
+            return Err(Unsplit::hides_work_of("a response file or a flag without its value"));
         }
         let mut listing = self.ask(&whole.argv[0], &command_line, &flags, folder)?;
-        check_host_flags(self.system, &listing, &flags)?;
+        check_host_flags(self.0.system, &listing, &flags)?;
         let passes = passes_in(&listing);
 
         let mut steps = steps_in(&mut listing);
         separate_registrations(&mut steps, folder);
-        if !self.layout.launcher.is_empty() {
+        if !self.0.layout.launcher.is_empty() {
             give_stubs_lasting_names(&mut steps);
         }
-        let mut list = JobList::new(self.system, self.layout, folder, &listing, &whole.inputs);
+        let mut list = JobList::new(self.0, folder, &listing, &whole.inputs);
         let mut to_remove = Vec::new();
         for line in listing.lines {
             match line {
@@ -76,17 +71,17 @@ impl Splitter<'_> {
         let is_ours =
             |path: &PathBuf| path.starts_with(folder) || jobs.iter().any(|job| job.outputs.contains(path));
         if let Some(path) = to_remove.iter().find(|path| !is_ours(path)) {
-            return Err(Unsplit::NotUnderstood(format!("rm {}", path.display())));
+            return Err(Unsplit::not_understood(format!("rm {}", path.display())));
         }
-        let first = jobs.first_mut().ok_or_else(|| Unsplit::NotUnderstood("it is empty".to_owned()))?;
+        let first = jobs.first_mut().ok_or_else(|| Unsplit::not_understood("it is empty"))?;
         first.preface = listing.warnings;
         Ok(Steps { jobs, passes })
     }
 
     /// The macros of each pass of a command that is not going to run.
     pub fn passes(&self, argv: &[OsString]) -> Result<Passes, Unsplit> {
-        let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.system, &argv[1..]);
-        let flags = self.variables.around(&command_line.args.iter().collect());
+        let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.0.system, &argv[1..]);
+        let flags = command_line.around(&command_line.args);
         Ok(passes_in(&self.ask(&argv[0], &command_line, &flags, Path::new("."))?))
     }
 
@@ -100,12 +95,12 @@ impl Splitter<'_> {
         self.check_program(Path::new(nvcc))?;
         check_flags(flags)?;
         if folder.to_str().is_none_or(|name| name.contains(AWKWARD_IN_FOLDER)) {
-            return Err(Unsplit::AwkwardText(folder.display().to_string()));
+            return Err(awkward(folder.as_os_str()));
         }
         // Ours come first, where no flag of the user's can take them for its value.
-        let mut dry_run = vec![nvcc.clone(), "--dryrun".into()];
+        let mut argv = vec![nvcc.clone(), "--dryrun".into()];
         if !keeps_files(flags) {
-            dry_run.extend(["--keep".into(), "--keep-dir".into(), folder.into()]);
+            argv.extend(["--keep".into(), "--keep-dir".into(), folder.into()]);
         }
         // The jobs take the place of nvcc's threads, with which a dry run of CUDA 12 can fail.
         let mut edits = Edits::new(command_line);
@@ -116,16 +111,21 @@ impl Splitter<'_> {
         {
             edits.remove(arg);
         }
-        dry_run.extend(edits.apply(SpellOut::None));
-        let transcript = self.system.transcript(&dry_run).map_err(Unsplit::NoListing)?;
-        let text = String::from_utf8(transcript.bytes)
-            .map_err(|_| Unsplit::NotUnderstood("bytes that are not UTF-8".to_owned()))?;
+        argv.extend(edits.apply(SpellOut::None));
+        let (text, has_succeeded) = dry_run(self.0.system, &argv)?;
         // For a long command, nvcc writes a file of arguments even in a dry run.
         if text.contains("host compiler response file") || text.contains(".optf\"") {
-            return Err(Unsplit::HiddenWork("a command that needs a response file".to_owned()));
+            return Err(Unsplit::hides_work_of("a command that needs a response file"));
         }
-        if transcript.failure.is_some() {
-            return Err(Unsplit::Refused(text.lines().last().unwrap_or("nothing, and fails").to_owned()));
+        if !has_succeeded {
+            let message = text.lines().last().unwrap_or("nothing, and fails");
+            // A host compiler that nvcc cannot run may be installed by the time that the plan runs.
+            let is_final = message.starts_with("nvcc fatal") && !message.contains("host compiler properties");
+            return Err(if is_final {
+                Unsplit::Refused(message.to_owned())
+            } else {
+                Unsplit::Because(format!("its dry run says: {message}"))
+            });
         }
         Listing::parse(&text)
     }
@@ -133,11 +133,11 @@ impl Splitter<'_> {
     /// Only nvcc itself is known to do nothing in a dry run, and nothing but its steps in a real one.
     fn check_program(&self, nvcc: &Path) -> Result<(), Unsplit> {
         if cfg!(windows) {
-            return Err(Unsplit::Windows);
+            return Err(Unsplit::because("its steps are not read on Windows"));
         }
-        Compiler::at(self.system, nvcc)
+        Compiler::at(self.0.system, nvcc)
             .before_real_nvcc()
-            .map_or(Ok(()), |program| Err(Unsplit::NotNvccItself(program)))
+            .map_or(Ok(()), |program| Err(Unsplit::Because(format!("{program} stands before the real nvcc"))))
     }
 
     fn archiver(
@@ -146,11 +146,18 @@ impl Splitter<'_> {
         host_compiler: &str,
         arguments: Vec<String>,
     ) -> Result<Step, Unsplit> {
-        let answer = self.system.ask(&list.find_program(host_compiler)?, &["-print-prog-name=ar"]);
-        let program = answer.map_err(Unsplit::NoListing)?.trim_end().to_owned();
+        let answer = self.0.system.ask(&list.find_program(host_compiler)?, &["-print-prog-name=ar"]);
+        let program = answer
+            .map_err(|cause| Unsplit::Because(format!("its host compiler {cause}")))?
+            .trim_end()
+            .to_owned();
         Step::recognise([vec![program], arguments].concat())
-            .ok_or_else(|| Unsplit::NotUnderstood("the archiver".to_owned()))
+            .ok_or_else(|| Unsplit::not_understood("the archiver"))
     }
+}
+
+fn awkward(text: &OsStr) -> Unsplit {
+    Unsplit::Because(format!("its list of steps cannot show {text:?} unmistakably"))
 }
 
 fn keeps_files(flags: &Flags<'_>) -> bool {
@@ -161,11 +168,11 @@ fn check_flags(flags: &Flags<'_>) -> Result<(), Unsplit> {
     for arg in flags.iter() {
         // A line break would start a new line of the listing.
         if let Some(word) = arg.words.iter().find(|word| word.contains("\n") || word.contains("\r")) {
-            return Err(Unsplit::AwkwardText(word.display().to_string()));
+            return Err(awkward(word));
         }
         let is_second_keep_dir = arg.flag == Flag::Nvcc(NvccSetting::KeepFolder) && !keeps_files(flags);
         if arg.flag == Flag::Query || is_second_keep_dir || arg.has(Quirk::UnlistedWork) {
-            return Err(Unsplit::HiddenWork(arg.spelling()));
+            return Err(Unsplit::hides_work_of(arg.spelling()));
         }
     }
     Ok(())
@@ -177,7 +184,7 @@ fn check_host_flags(system: &System, listing: &Listing, flags: &Flags<'_>) -> Re
     let is_passed_on =
         |arg: &Arg| steps.iter().any(|step| step.argv.iter().any(|word| arg.words[0] == **word));
     if let Some(arg) = flags.iter().find(|arg| arg.flag.is_only_passed_on() && !is_passed_on(arg)) {
-        return Err(Unsplit::HiddenWork(arg.spelling()));
+        return Err(Unsplit::hides_work_of(arg.spelling()));
     }
     let Some(preprocessor) = steps.iter().find(|step| step.tool == Tool::Preprocessor) else { return Ok(()) };
     let words: Vec<OsString> = preprocessor.argv[1..].iter().map(OsString::from).collect();
@@ -187,7 +194,9 @@ fn check_host_flags(system: &System, listing: &Listing, flags: &Flags<'_>) -> Re
         matches!(arg.flag, Flag::WriteDepfile | Flag::Stop(Stop::Dependencies) | Flag::SaveTemps)
     });
     let by_name = || NamedFiles::of(system, &args).written.pop().map(|file| file.display().to_string());
-    by_flag.map(Arg::spelling).or_else(by_name).map_or(Ok(()), |cause| Err(Unsplit::SharedSideFile(cause)))
+    by_flag.map(Arg::spelling).or_else(by_name).map_or(Ok(()), |cause| {
+        Err(Unsplit::Because(format!("with {cause}, several steps would write one file")))
+    })
 }
 
 fn steps_in(listing: &mut Listing) -> Vec<&mut Step> {
