@@ -1,14 +1,14 @@
-//! What the tool has to say besides its result.
+//! What the tool has to say besides its result, and what `--allow` and `--deny` make of that.
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::str::FromStr;
 
 use indexmap::IndexSet;
 
 use super::code::Code;
 use super::origin::Origin;
-use super::policy::{Policy, Ruling};
-use super::text::{join, printable};
+use super::text::{join, nearest, printable};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -277,4 +277,68 @@ pub(crate) fn as_utf8(text: &OsStr) -> Result<&str, Diagnostic> {
         Diagnostic::error(Code::TextUnwritable, format!("{text:?} is not UTF-8, so JSON cannot hold it"))
             .with_help("--format=shell and --run keep such bytes as they are")
     })
+}
+
+/// Reads a name such as `cuda-too-new`.
+impl FromStr for Code {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        // People paste `error[cuda-too-new]:` whole.
+        let name = text.split(['[', ']']).nth(1).unwrap_or(text).trim().to_lowercase().replace('_', "-");
+        if let Some(&code) = Self::ALL.iter().find(|code| code.name() == name) {
+            return Ok(code);
+        }
+        let help = match nearest(&name, Self::ALL.iter().map(|code| code.name()), 3) {
+            Some(meant) => format!("did you mean {meant}?"),
+            None => "`offload-driver explain` lists them all".to_owned(),
+        };
+        Err(Diagnostic::error(Self::Usage, format!("`{name}` is not a diagnostic code"))
+            .with_help(help)
+            .into())
+    }
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text == "warnings" { Ok(Self::AllWarnings) } else { text.parse().map(Self::Code) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Selector {
+    /// The warnings and notes of one code.
+    Code(Code),
+    AllWarnings,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Policy {
+    pub allowed: Vec<Selector>,
+    pub denied: Vec<Selector>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ruling {
+    Keep,
+    Allow,
+    Deny,
+}
+
+impl Policy {
+    /// A code that is named counts before `warnings`, and a denial before an allowance.
+    pub(super) fn ruling(&self, code: Code, is_warning: bool) -> Ruling {
+        let as_warning = if is_warning { Some(Selector::AllWarnings) } else { None };
+        for selector in [Selector::Code(code)].iter().chain(&as_warning) {
+            if self.denied.contains(selector) {
+                return Ruling::Deny;
+            }
+            if self.allowed.contains(selector) {
+                return Ruling::Allow;
+            }
+        }
+        Ruling::Keep
+    }
 }

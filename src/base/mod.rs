@@ -1,13 +1,10 @@
 //! What every stage needs: versions, diagnostics, text, and the one door to the system.
 
 mod code;
-mod code_names;
 mod compiler;
 mod diagnostic;
-mod environment;
 mod identity;
 mod origin;
-mod policy;
 mod probe;
 pub(crate) mod shell;
 mod system;
@@ -17,12 +14,10 @@ mod version;
 pub use code::Code;
 pub(crate) use compiler::{CALLED_VARIABLE, Compiler, Family, Launcher, REAL_COMPILER_VARIABLE, behind_link};
 pub use diagnostic::{Diagnostic, Error, Severity};
-pub(crate) use diagnostic::{Diagnostics, Reported, as_utf8};
-pub(crate) use environment::Environment;
+pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8};
 pub(crate) use identity::{FileId, Locator};
 pub(crate) use origin::Origin;
-pub(crate) use policy::{Policy, Selector};
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};
-pub(crate) use system::System;
+pub(crate) use system::{Environment, System};
 pub use version::{Release, Releases};
 pub(crate) use version::{Version, decimal, number_after};

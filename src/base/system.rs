@@ -1,7 +1,8 @@
 //! The one door to variables, files and other programs.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
@@ -10,7 +11,6 @@ use std::process::Command;
 
 use indexmap::IndexSet;
 
-use super::environment::{Environment, is_bare_name};
 use super::probe::{self, NoAnswer, Transcript};
 use super::text::glued;
 
@@ -250,4 +250,50 @@ impl System {
         command.args(&argv[1..]);
         probe::transcript(command)
     }
+}
+
+/// Where a field is `None`, this process's own is used.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Environment {
+    pub variables: Option<BTreeMap<OsString, OsString>>,
+    pub working_folder: Option<PathBuf>,
+}
+
+impl Environment {
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        match &self.variables {
+            Some(variables) => variables.get(OsStr::new(name)).cloned(),
+            None => std::env::var_os(name),
+        }
+    }
+
+    /// The path by which this process reaches what `path` names in the working folder.
+    pub fn reach<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
+        match &self.working_folder {
+            Some(folder) => folder.join(path).into(),
+            None => path.into(),
+        }
+    }
+
+    /// A command that runs with these variables, in this folder.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let program = program.as_ref();
+        let mut command = if is_bare_name(program) {
+            Command::new(program)
+        } else {
+            Command::new(self.reach(program).as_os_str())
+        };
+        if let Some(variables) = &self.variables {
+            command.env_clear().envs(variables);
+        }
+        if let Some(folder) = &self.working_folder {
+            command.current_dir(folder);
+        }
+        command
+    }
+}
+
+/// Whether a shell would look for this program on PATH.
+pub(super) fn is_bare_name(program: &Path) -> bool {
+    program.components().count() == 1
 }

@@ -2,7 +2,6 @@
 
 mod gpu_code;
 mod gpu_file;
-mod inspection;
 mod listing;
 mod package;
 #[cfg(feature = "inspect")]
@@ -11,8 +10,7 @@ mod read;
 pub use gpu_code::ImageKind;
 pub(crate) use gpu_code::{Container, GpuCode, ImageArch, Role};
 pub use gpu_file::{GpuFile, Image};
-pub use inspection::Inspection;
-pub use package::Package;
+pub use package::{Inspection, Package};
 pub(crate) use package::{PackageFile, Source};
 #[cfg(feature = "inspect")]
 pub(crate) use read::{Effort, Exclusions, ReadOptions, read_bytes, read_object, read_paths};

@@ -1,6 +1,7 @@
-//! Files that are shipped and installed together.
+//! The result of reading some files, and the packages in which those are shipped together.
 
 use super::gpu_file::{GpuFile, Image};
+use crate::base::{Diagnostic, Diagnostics};
 use crate::gpu::Cpu;
 
 #[derive(Clone, Debug)]
@@ -96,5 +97,30 @@ impl Package {
             ["x86_64", "amd64", "aarch64", "arm64", "ppc64le"].into_iter().find(is_tag).and_then(Cpu::parse)
         };
         member.file.cpu.or_else(of_wheel)
+    }
+}
+
+/// The GPU code in some files, and whatever kept them from being read.
+#[derive(Clone, Debug, Default)]
+pub struct Inspection {
+    pub(super) files: Vec<GpuFile>,
+    pub(super) packages: Vec<Package>,
+    pub(super) diagnostics: Diagnostics,
+}
+
+impl Inspection {
+    /// Each file that was named, and each member of an archive or folder that holds GPU code or is damaged.
+    pub fn files(&self) -> &[GpuFile] {
+        &self.files
+    }
+
+    /// The same files by the package that they belong to. One without GPU code is listed only if it is damaged.
+    pub fn packages(&self) -> &[Package] {
+        &self.packages
+    }
+
+    /// An error for each file that could not be read whole, and warnings.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter()
     }
 }

@@ -3,10 +3,9 @@
 use super::clang::{InstalledClang, find_clangs};
 use super::cuda::{CudaToolkit, Ptxas, find_cuda};
 use super::host_compiler::HostChoice;
-use super::lazy_list::LazyList;
 use super::named::{CompilerSource, CudaNames, named_compiler, named_cuda};
 use super::rocm::{Rocm, all_rocms, pinned_rocm};
-use super::search::{FoundBy, Search};
+use super::search::{FoundBy, LazyList, Search};
 use crate::base::{Diagnostics, System};
 use crate::gpu::Vendor;
 use crate::request::Options;

@@ -8,7 +8,6 @@ mod cuda;
 mod host_compiler;
 mod inventory;
 mod lack;
-mod lazy_list;
 mod link_inputs;
 mod machine;
 mod named;

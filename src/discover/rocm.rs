@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::clang::InstalledClang;
 use super::lack::Lack;
-use super::lazy_list::on_demand;
-use super::search::{FoundBy, NamedPath, Search, multiarch_lib};
+use super::search::{FoundBy, NamedPath, Search, multiarch_lib, on_demand};
 use crate::base::{
     Code, Compiler, Diagnostic, Diagnostics, Origin, Release, Releases, System, Version, number_after,
 };

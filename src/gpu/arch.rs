@@ -8,11 +8,10 @@ use super::clang::{self, ClangFacts};
 use super::processor::Isa;
 use super::processor_table::PROCESSORS;
 use super::sm::Sm;
-use super::suffix::Suffix;
+use super::sm::Suffix;
 use super::target_id::TargetId;
 use super::vendor::Vendor;
-use crate::base::text;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Diagnostic, Error, text};
 
 /// The words that a list takes in place of an architecture.
 const LIST_KEYWORDS: [&str; 3] = ["native", "all", "all-major"];

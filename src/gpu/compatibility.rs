@@ -14,7 +14,7 @@
 
 use super::arch::Arch;
 use super::sm::Sm;
-use super::suffix::Suffix;
+use super::sm::Suffix;
 use super::target_id::{Setting, TargetId};
 
 impl Arch {

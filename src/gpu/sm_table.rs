@@ -2,7 +2,7 @@
 
 use super::cuda::v;
 use super::sm::Sm;
-use super::suffix::Suffix::{self, Arch, Family, Plain};
+use super::sm::Suffix::{self, Arch, Family, Plain};
 use crate::base::Release;
 
 /// One row of the table.

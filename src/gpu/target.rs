@@ -1,11 +1,11 @@
-//! One thing to build: an architecture, and the forms of code to keep for it.
+//! One thing to build: an architecture, the forms of code to keep for it, and how an object carries those.
 
 use std::fmt;
+use std::ops::{BitOr, Sub};
 
 use super::arch::Arch;
 use super::capability::Capability;
 use super::cuda;
-use super::kinds::Kinds;
 use super::sm::Sm;
 use super::vendor::Vendor;
 use crate::base::Release;
@@ -100,4 +100,60 @@ impl fmt::Display for Target {
         }
         self.arch.fmt(f)
     }
+}
+
+/// A set of forms of code. `a | b` is the union of two sets, and `a - b` their difference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Kinds {
+    /// Code that the GPU runs as it is: NVIDIA's cubin, or AMD's code object.
+    pub machine_code: bool,
+    /// NVIDIA's portable assembly, which the GPU driver compiles when the program loads.
+    pub ptx: bool,
+    /// nvcc's intermediate code for link-time optimisation.
+    pub lto: bool,
+}
+
+impl Kinds {
+    pub const NONE: Self = Self { machine_code: false, ptx: false, lto: false };
+    pub const MACHINE_CODE: Self = Self { machine_code: true, ..Self::NONE };
+    pub const PTX: Self = Self { ptx: true, ..Self::NONE };
+    pub const LTO: Self = Self { lto: true, ..Self::NONE };
+    /// Machine code and PTX.
+    pub const BOTH: Self = Self { machine_code: true, ptx: true, ..Self::NONE };
+}
+
+impl BitOr for Kinds {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            machine_code: self.machine_code || other.machine_code,
+            ptx: self.ptx || other.ptx,
+            lto: self.lto || other.lto,
+        }
+    }
+}
+
+impl Sub for Kinds {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            machine_code: self.machine_code && !other.machine_code,
+            ptx: self.ptx && !other.ptx,
+            lto: self.lto && !other.lto,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Packing {
+    /// nvcc's `-rdc=true`, for nvlink.
+    Fatbin,
+    /// HIP under clang's old offloading driver.
+    Bundle,
+    /// CUDA or HIP under clang's new offloading driver.
+    OffloadBinary,
+    /// The same format, with OpenMP's target regions in it.
+    OpenMp,
 }

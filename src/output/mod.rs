@@ -2,8 +2,6 @@
 
 pub(crate) mod json;
 #[cfg(feature = "cli")]
-pub(crate) mod ninja;
-#[cfg(feature = "cli")]
-pub(crate) mod shell;
+pub(crate) mod scripts;
 #[cfg(feature = "cli")]
 pub(crate) mod text;

@@ -5,7 +5,6 @@
 //! and adds the launcher and the response files.
 
 mod backend;
-mod cache;
 mod checks;
 mod clang;
 mod defines;
@@ -25,7 +24,7 @@ pub(crate) use checks::outputs::{collisions, overwrites_input};
 pub(crate) use clang::{common_flags, reason_not_to_split};
 pub use defines::Defines;
 pub(crate) use defines::{arch_list_override, defines_without_flags, nvccs_defines};
-pub(crate) use files::names::unlike_flag;
+pub(crate) use files::compilation::unlike_flag;
 pub(crate) use files::own_step::{DependencyRule, OWN_STEP_COMMAND, OwnStep};
 pub(crate) use job::HeadStart;
 pub use job::{Job, JobKind};

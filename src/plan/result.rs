@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::defines::Defines;
-use super::files::names::is_stream;
+use super::files::compilation::is_stream;
 use super::job::Job;
 use crate::base::{Diagnostic, Environment};
 use crate::gpu::{Target, Vendor};

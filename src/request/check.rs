@@ -3,8 +3,7 @@
 use clap_lex::OsStrExt;
 
 use super::args::{Arg, Flag, Quirk, Recipient, Stop, Switch, near_miss};
-use super::compile::Request;
-use super::input::{Input, Language};
+use super::compile::{Input, Language, Request};
 use crate::base::text::{join, series};
 use crate::base::{Code, Diagnostic, Diagnostics, Reported};
 

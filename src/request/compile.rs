@@ -1,13 +1,16 @@
-//! What a compiler-style command line asks for.
+//! What a compiler-style command line asks for: its inputs, their languages, and whose style it is in.
 
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
-use super::args::{Arg, CommandLine, Flag, Flags, Grammar, Side, Stop, Switch, extensions};
-use super::input::{Input, Language};
+use clap_lex::OsStrExt;
+
+use super::args::{
+    Arg, CommandLine, Flag, Flags, Grammar, NvccSetting, Recipient, Side, Stop, Switch, extensions,
+};
 use super::list::ArchList;
-use super::nvcc_command::is_written_for_nvcc;
 use super::openmp::{apply_triples, asks_for_openmp};
-use crate::base::Diagnostics;
+use crate::base::{Code, Diagnostic, Diagnostics};
 use crate::gpu::{Packing, Vendor};
 
 #[derive(Debug)]
@@ -186,4 +189,106 @@ fn inputs_in(args: &[Arg], takes_cxx_for_hip: bool) -> (Vec<Input<'_>>, Option<L
         }
     }
     (inputs, language)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    /// Compiled as CUDA for NVIDIA and as HIP for AMD.
+    Cuda,
+    Hip,
+    /// A source that is neither CUDA nor HIP, with the `-x` that it needs. Only OpenMP gives it device code.
+    HostOnly(Option<OsString>),
+    /// An object or a library.
+    Linked,
+}
+
+impl Language {
+    /// The language that `-x NAME` sets. `-x none` sets none.
+    pub(super) fn named(name: &OsStr) -> Option<Self> {
+        match name.to_str() {
+            Some("none") => None,
+            Some("cuda" | "cu") => Some(Self::Cuda),
+            Some("hip") => Some(Self::Hip),
+            _ => Some(Self::HostOnly(Some(name.to_owned()))),
+        }
+    }
+
+    fn of_file(path: &Path) -> Self {
+        match extensions::of(path) {
+            extension if extensions::CUDA.contains(&extension) => Self::Cuda,
+            extension if extensions::HIP.contains(&extension) => Self::Hip,
+            // clang++ would take it for C++.
+            "c" => Self::HostOnly(Some("c".into())),
+            extension if extensions::HOST.contains(&extension) => Self::HostOnly(None),
+            _ => Self::Linked,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Input<'a> {
+    pub path: PathBuf,
+    pub language: Language,
+    pub arg: &'a Arg,
+}
+
+impl<'a> Input<'a> {
+    /// `forced` is the language of the `-x` before it.
+    pub(super) fn new(arg: &'a Arg, forced: Option<Language>) -> Self {
+        // After `--` a file's name can look like a flag, and the jobs have no `--`.
+        let looks_like_flag = arg.value != "-" && arg.value.starts_with("-");
+        let path = if looks_like_flag { Path::new(".").join(&arg.value) } else { PathBuf::from(&arg.value) };
+        Self { language: forced.unwrap_or_else(|| Language::of_file(&path)), path, arg }
+    }
+
+    /// Each pass reads the source anew, and no job is given standard input.
+    pub fn is_standard_input(&self) -> bool {
+        ["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].iter().any(|name| self.path.as_os_str() == *name)
+    }
+
+    /// Whether it is a CUDA or HIP source.
+    pub fn is_offloaded(&self) -> bool {
+        matches!(self.language, Language::Cuda | Language::Hip)
+    }
+}
+
+/// Whether nvcc can be given the command line as it is, but for single flags. Otherwise it is in clang's style, and
+/// the plan writes nvcc's commands anew.
+pub(super) fn is_written_for_nvcc(command_line: &CommandLine, flags: &Flags<'_>) -> bool {
+    let has_word_that_only_clang_skips = command_line.argv.iter().any(|word| word.is_empty() || word == "--");
+    if command_line.grammar != Grammar::Nvcc
+        || has_word_that_only_clang_skips
+        || flags.iter().any(shapes_clangs_jobs)
+    {
+        return false;
+    }
+    // `--offload-arch` brings clang's style with it, unless the command asks for something that clang has no word for.
+    let has_clang_list = flags.has_clang_list();
+    !has_clang_list || flags.other_mode().is_some() || flags.nvcc(NvccSetting::OutputFolder).is_some()
+}
+
+/// Whether it is a flag of clang that changes which jobs there are, such as `--offload-device-only`.
+fn shapes_clangs_jobs(arg: &Arg) -> bool {
+    if arg.nvcc.is_some() || arg.flag.is_clang_arch() || arg.flag.is_only_for_this_tool() {
+        return false;
+    }
+    matches!(arg.route.recipient, Recipient::Planner | Recipient::Offload)
+        || arg.only_for.is_some()
+        || matches!(
+            arg.flag,
+            Flag::OtherMode(_) | Flag::OtherOffloading | Flag::ForOpenMpTarget | Flag::Stop(_)
+        )
+}
+
+/// For a command line that is about to be planned for clang, and is plainly nvcc's.
+pub(crate) fn note_if_meant_for_nvcc(flags: &Flags<'_>) -> Option<Diagnostic> {
+    let has_clang_list = flags.has_clang_list();
+    let gives_it_away = |arg: &&Arg| match arg.flag {
+        Flag::Language => arg.value == "cu",
+        _ => !has_clang_list && (arg.flag.is_nvcc_arch() || arg.nvcc.is_some()),
+    };
+    let arg = flags.iter().find(gives_it_away)?;
+    let note =
+        Diagnostic::note(Code::CompilerMismatch, "this is nvcc's command line, but the plan is for clang");
+    Some(note.with_help("pass --compiler=nvcc, or --compiler=clang if clang is meant").at(&arg.origin()))
 }

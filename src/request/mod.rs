@@ -2,20 +2,15 @@
 
 pub(crate) mod args;
 mod binary_form;
-mod build_tool;
 mod check;
 mod compile;
-mod input;
 pub(crate) mod list;
-mod nvcc_command;
 mod openmp;
 mod options;
 
 pub(crate) use binary_form::{BinaryForm, Zstd};
-pub use build_tool::BuildTool;
 pub(crate) use check::check_request;
-pub(crate) use compile::Request;
-pub(crate) use input::{Input, Language};
-pub(crate) use nvcc_command::note_if_meant_for_nvcc;
+pub(crate) use compile::{Input, Language, Request, note_if_meant_for_nvcc};
 pub(crate) use openmp::openmp_target_flags;
+pub use options::BuildTool;
 pub(crate) use options::Options;

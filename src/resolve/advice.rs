@@ -2,8 +2,8 @@
 
 use super::assess::Assessment;
 use super::cover::Eligibility;
+use super::demand::{Query, Wanted};
 use super::problem::{Refusal, TargetProblem};
-use super::query::{Query, Wanted};
 use super::releases::{is_built_by, releases_for};
 use super::rocm_report::other_rocms;
 use super::toolchain::{ChosenCompiler, Toolchain};

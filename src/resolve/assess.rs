@@ -1,18 +1,16 @@
 //! Holds a list against one toolchain.
 
-use super::conflict::conflicts;
 use super::cover::Eligibility;
-use super::demand::{CompilerCheck, Demand, VersionCheck};
-use super::expand::{Expansion, PtxChoice, expand, has_targets, with_default};
-use super::inherit::inherit_ptx;
-use super::problem::{ListProblem, Refusal, TargetProblem, ToolchainProblem};
-use super::query::{Query, Wanted};
+use super::demand::{CompilerCheck, Demand, Query, VersionCheck, Wanted};
+use super::expand::{Expansion, PtxChoice, Selection, expand, has_targets, with_default};
+use super::problem::{Conflict, ListProblem, Refusal, TargetProblem, ToolchainProblem};
 use super::releases::no_common_release;
 use super::toolchain::Toolchain;
 use super::within::narrow;
 use crate::base::Release;
 use crate::discover::{CudaTool, HostCompiler, Ptxas};
-use crate::gpu::{Arch, Capability, Isa, Kinds, Sm, Target, TargetId, Vendor, cuda};
+use crate::gpu::clang::Milestone;
+use crate::gpu::{Arch, Capability, Isa, Kinds, Sm, Suffix, Target, TargetId, Vendor, cuda};
 
 /// What one toolchain makes of a list.
 pub(crate) struct Assessment {
@@ -239,4 +237,74 @@ fn host_problem(query: &Query<'_>, toolchain: &Toolchain, release: Release) -> O
         return None;
     }
     Some(ToolchainProblem::HostTooNew { host, release, newest_allowed })
+}
+
+/// For each target, the first one before it with which it conflicts. `wanted` is in canonical order.
+pub(super) fn conflicts(wanted: &[Wanted], toolchain: &Toolchain) -> Vec<ListProblem> {
+    let known: Vec<&Wanted> = wanted.iter().filter(|wanted| wanted.target.arch.is_known()).collect();
+    let mut problems = Vec::new();
+    for (index, &second) in known.iter().enumerate() {
+        for &first in &known[..index] {
+            if let Some(cause) = conflict(first.target, second.target, toolchain) {
+                problems.push(ListProblem::Conflict { first: first.clone(), second: second.clone(), cause });
+                break;
+            }
+        }
+    }
+    problems
+}
+
+fn conflict(first: Target, second: Target, toolchain: &Toolchain) -> Option<Conflict> {
+    match (first.arch, second.arch) {
+        (Arch::Nvidia(plain), Arch::Nvidia(family)) => {
+            let is_family_form = family.suffix() == Suffix::Family && family.gpu() == plain;
+            if is_family_form && first.machine_code() && second.machine_code() {
+                return Some(Conflict::PlainAndFamily { plain, family });
+            }
+            None
+        }
+        (Arch::Amd(one), Arch::Amd(other)) => {
+            let mixes_spirv =
+                toolchain.clang().is_none_or(|clang| clang.has(Milestone::MixesSpirvWithProcessors));
+            if other.isa() == Isa::SpirV && !mixes_spirv {
+                return Some(Conflict::SpirvNotAlone);
+            }
+            let feature = one.ambiguity_with(other)?;
+            Some(Conflict::FeatureInSomeIds { processor: one.bare(), feature })
+        }
+        _ => None,
+    }
+}
+
+/// If only refused targets had PTX for later GPUs, the newest of the `accepted` ones gets it.
+pub(super) fn inherit_ptx(
+    accepted: &mut Vec<Wanted>,
+    refusals: &[Refusal],
+    can_build: impl Fn(Target) -> bool,
+) -> Option<ListProblem> {
+    if accepted.is_empty() || accepted.iter().any(serves_later_gpus) {
+        return None;
+    }
+    let skipped =
+        refusals.iter().map(|refusal| &refusal.wanted).rfind(|wanted| serves_later_gpus(wanted))?.clone();
+    let sources = || accepted.iter().filter_map(|wanted| wanted.target.source.sm());
+    // A target without a suffix has its PTX at no cost. For any other, the source is compiled once more.
+    let newest = sources().filter(|sm| sm.suffix() == Suffix::Plain).max().or(sources().max())?;
+    let heir = Some(newest.gpu()).filter(|&sm| can_build(ptx_of(sm)));
+    if let Some(heir) = heir {
+        let mut selection = Selection::default();
+        for wanted in accepted.drain(..).chain([Wanted { target: ptx_of(heir), ..skipped.clone() }]) {
+            selection.add(wanted);
+        }
+        *accepted = selection.into_wanted();
+    }
+    Some(ListProblem::PtxSkipped { skipped, heir })
+}
+
+fn serves_later_gpus(wanted: &Wanted) -> bool {
+    wanted.target.ptx() && wanted.target.source.sm().is_some_and(|sm| sm.suffix() == Suffix::Plain)
+}
+
+fn ptx_of(sm: Sm) -> Target {
+    Target::new(Arch::Nvidia(sm), Kinds::PTX)
 }

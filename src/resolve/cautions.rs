@@ -3,8 +3,7 @@
 use indexmap::IndexSet;
 
 use super::assess::Assessment;
-use super::demand::{Build, Parts, Purpose};
-use super::query::{Query, Wanted};
+use super::demand::{Build, Parts, Purpose, Query, Wanted};
 use super::releases::releases_for;
 use super::report::describe_mixed_parts;
 use super::rocm_report::unloadable_code;

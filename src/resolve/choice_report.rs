@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::choose::{Candidate, Choice, CompilerRank};
-use super::demand::Purpose;
-use super::query::Query;
+use super::demand::{Purpose, Query};
 use super::releases::{check_installed_release, check_releases};
 use super::report::first_obstacle;
 use super::toolchain::{ChosenCompiler, Toolchain};

@@ -6,8 +6,7 @@
 //! candidate, so that a build does not switch toolkits from one file to the next.
 
 use super::assess::{Assessment, assess};
-use super::demand::{CompilerCheck, DeviceCode, Purpose};
-use super::query::Query;
+use super::demand::{CompilerCheck, DeviceCode, Purpose, Query};
 use super::releases::could_exist;
 use super::toolchain::{ChosenCompiler, Cuda, Toolchain};
 use crate::base::{Release, Releases};

@@ -1,6 +1,6 @@
 //! The smallest list whose machine code serves some GPUs.
 
-use super::query::Wanted;
+use super::demand::Wanted;
 use super::toolchain::Toolchain;
 use crate::base::{Origin, Release};
 use crate::gpu::clang::ClangFacts;

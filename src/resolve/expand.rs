@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::cover::{Eligibility, cover};
+use super::demand::Wanted;
 use super::problem::ListProblem;
-use super::query::Wanted;
 use crate::base::{Origin, Release};
 use crate::gpu::{Arch, Kinds, Sm, Suffix, Target, TargetId, Vendor, clang, cuda};
 use crate::request::list::{Action, ArchList, Entry, Item};

@@ -1,7 +1,6 @@
 //! What can stand between a list and a toolchain. Code decides on these values; `report.rs` words them.
 
-use super::demand::CodeObjectVersion;
-use super::query::Wanted;
+use super::demand::{CodeObjectVersion, Wanted};
 use crate::base::{Origin, Release};
 use crate::discover::{HostCompiler, MixedParts};
 use crate::gpu::{Capability, Sm, Target, TargetId};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::demand::Wanted;
 use super::problem::ListProblem;
-use super::query::Wanted;
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Origin, Release, Releases};
 use crate::gpu::{Sm, Suffix, Vendor, cuda, known_releases};

@@ -2,8 +2,8 @@
 
 use super::advice::{advise, how_to_split};
 use super::assess::Assessment;
+use super::demand::{Query, Wanted};
 use super::problem::{Conflict, ListProblem, Refusal, TargetProblem, ToolchainProblem};
-use super::query::{Query, Wanted};
 use super::rocm_report::describe_missing_target;
 use super::toolchain::Toolchain;
 use crate::base::text::series;

@@ -1,7 +1,7 @@
 //! What there is to say about a ROCm release that does not fit a list.
 
 use super::assess::Assessment;
-use super::query::Query;
+use super::demand::Query;
 use super::toolchain::Toolchain;
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Release};

@@ -1,4 +1,4 @@
-//! The toolkit and compiler for one vendor's targets.
+//! The resolver's result: the toolkit and compiler for each vendor's targets.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use crate::base::{Release, System};
 use crate::discover::{CudaPart, CudaTool, CudaToolkit, InstalledClang, Lack, Ptxas, Rocm};
 use crate::gpu::clang::{self, ClangFacts, Milestone};
 use crate::gpu::{Sm, Target, TargetId, Vendor, cuda};
+use crate::request::BinaryForm;
 use crate::request::args::Route;
 
 #[derive(Clone, Debug)]
@@ -288,4 +289,30 @@ impl Toolchain {
 
 fn flag_for_ptx_isa(isa: Release) -> String {
     format!("--cuda-feature=+ptx{}{}", isa.major(), isa.minor())
+}
+
+/// One toolchain for each vendor, with its targets.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Resolved {
+    pub toolchains: Vec<Toolchain>,
+    pub binary_form: BinaryForm,
+}
+
+impl Resolved {
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        self.toolchains.iter().flat_map(|toolchain| toolchain.targets.iter().copied())
+    }
+
+    pub fn of(&self, vendor: Vendor) -> Option<&Toolchain> {
+        self.toolchains.iter().find(|toolchain| toolchain.vendor == vendor)
+    }
+
+    pub fn installed_nvcc(&self) -> Option<&Toolchain> {
+        self.of(Vendor::Nvidia)
+            .filter(|toolchain| matches!(toolchain.compiler, Some(ChosenCompiler::Nvcc(_))))
+    }
+
+    pub fn has_both_vendors(&self) -> bool {
+        self.toolchains.len() > 1
+    }
 }

@@ -1,9 +1,9 @@
 //! `--within`: the part of a list that one kernel can be built for.
 
 use super::cover::Eligibility;
+use super::demand::Wanted;
 use super::expand::{Expansion, Selection, expand};
 use super::problem::ListProblem;
-use super::query::Wanted;
 use crate::gpu::{Arch, Kinds, Sm, Suffix, Target, Vendor};
 use crate::request::list::ArchList;
 

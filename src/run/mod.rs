@@ -1,6 +1,5 @@
 //! Executes a plan: jobs in parallel, each one's messages together, and nothing half-made left behind.
 
-mod dependency_rule;
 mod failure;
 mod own_steps;
 mod process;

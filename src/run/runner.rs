@@ -7,8 +7,7 @@ use std::{fs, io, thread};
 
 use super::failure::Failure;
 use super::own_steps::perform;
-use super::process::earlier_files::EarlierFiles;
-use super::process::running::{Ended, Running};
+use super::process::running::{EarlierFiles, Ended, Running};
 use super::process::supervisor::Supervisor;
 use super::schedule::order::Schedule;
 use super::schedule::slots::Slots;

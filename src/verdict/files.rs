@@ -1,8 +1,8 @@
 //! The verdict on a file, and on many files that count alike.
 
-use super::containers::judge_containers;
 use super::judgement::{Judgement, Verdict};
 use super::platform::Platform;
+use super::rule::judge_containers;
 use crate::base::Release;
 use crate::base::text::printable;
 use crate::binary::{Container, GpuFile, ImageKind};

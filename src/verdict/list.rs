@@ -1,8 +1,8 @@
 //! The verdict on a list, before anything is built.
 
-use super::containers::judge_containers;
 use super::judgement::{Judgement, Verdict};
 use super::platform::Platform;
+use super::rule::judge_containers;
 use crate::binary::{Container, GpuCode, ImageArch, ImageKind};
 use crate::gpu::{Arch, Cpu, Isa};
 use crate::request::Zstd;

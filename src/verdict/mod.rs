@@ -1,11 +1,9 @@
 //! Whether some code runs on a GPU with a driver.
 //!
-//! `service.rs` says what one fatbin or bundle offers a GPU, and `containers.rs` turns that into a verdict.
-//! `list.rs` applies it to a list before anything is built, `files.rs` to binaries, and `package/` to packages.
-//! `survey.rs` joins the last two into the answer of `inspect`.
+//! `service.rs` says what one fatbin or bundle offers a GPU, and `rule.rs` turns that into a verdict. `list.rs` applies
+//! the rule to a list before anything is built, `files.rs` to binaries, and `package/` to packages.
 
 mod baseline;
-mod containers;
 mod files;
 mod fleet;
 #[cfg(feature = "inspect")]
@@ -16,6 +14,7 @@ mod nvidia_driver;
 mod package;
 mod platform;
 mod reason;
+mod rule;
 #[cfg(feature = "inspect")]
 mod saved_baseline;
 mod service;

@@ -5,9 +5,8 @@ mod ccache;
 mod command;
 mod compiler;
 mod review;
-mod skip;
+mod rewrite;
 mod split;
-mod translate;
 
 pub use command::WrappedCommand;
 pub(crate) use command::{command_behind_link, wrap};

@@ -5,8 +5,7 @@ use std::ffi::OsString;
 use clap_lex::OsStrExt;
 
 use super::compiler::{Wrapped, unchecked};
-use super::skip::{drop_unsupported, list_in_variables, unskippable};
-use super::translate::translate;
+use super::rewrite::{drop_unsupported, list_in_variables, translate, unskippable};
 use crate::base::{Code, Diagnostic, Diagnostics, Reported};
 use crate::gpu::{Target, Vendor};
 use crate::request::args::{Edits, Flag, Grammar, SpellOut};

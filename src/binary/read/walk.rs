@@ -20,7 +20,7 @@ use super::package::tree::{Finding, Link, Node, Tree};
 use super::scan::{Effort, ReadOptions, Scan};
 use crate::base::text::join;
 use crate::binary::gpu_file::GpuFile;
-use crate::binary::inspection::Inspection;
+use crate::binary::package::Inspection;
 
 pub(crate) fn read_paths(paths: &[impl AsRef<Path>], options: ReadOptions<'_>) -> Inspection {
     let walk = Walk { options, workers: Workers::for_this_machine() };

@@ -11,8 +11,8 @@ use crate::cli::option_groups::Format;
 use crate::cli::options::InspectOptions;
 use crate::cli::terminal::outcome::{Body, Outcome};
 use crate::cli::terminal::status_line::StatusLine;
+use crate::output::text::inspection;
 use crate::output::text::packages::{self, Detail};
-use crate::output::text::{changes, inspection};
 use crate::verdict::Survey;
 
 /// Work that ends sooner shows no progress.
@@ -34,7 +34,7 @@ pub(crate) fn main(options: &InspectOptions) -> Result<Outcome, Error> {
         true => packages::summary(&survey, &audit.fleet, Detail::FilesToo),
         false => packages::summary(&survey, &audit.fleet, Detail::Packages),
     };
-    let parts = [found].into_iter().chain(audit.changes.as_deref().map(changes::summary));
+    let parts = [found].into_iter().chain(audit.changes.as_deref().map(packages::against_baseline));
     Ok(Outcome::new(Body::Styled(join(parts.filter(|part| !part.is_empty()), "\n")), audit.diagnostics()))
 }
 

@@ -1,6 +1,5 @@
 //! What each command makes of its options, and how it prints its result.
 
-mod completions;
 pub(super) mod generate;
 pub(super) mod inspect;
 pub(super) mod plan;

@@ -12,7 +12,7 @@ use crate::cli::options::{Cli, PlanFormat, PlanOptions};
 use crate::cli::parse::{HELP_AND_VERSION, parse, tool_options};
 use crate::cli::terminal::execute::execute;
 use crate::cli::terminal::outcome::{Body, Outcome, show};
-use crate::output::{ninja, shell, text};
+use crate::output::{scripts, text};
 use crate::plan::{Destination, Plan, Question};
 use crate::request::args::{Arg, CommandLine, Flag};
 use crate::request::{Language, Request};
@@ -73,9 +73,9 @@ fn body(plan: &Plan, format: PlanFormat) -> Result<Body, Error> {
         (PlanFormat::Json, _) => Body::Json(plan.to_json()?),
         _ if !plan.passes() => Body::Raw(Vec::new()),
         (_, Question::Defines(side)) => Body::Raw(text::plan::defines(plan, side).into_bytes()),
-        (PlanFormat::Shell, _) => Body::Raw(shell::script(plan)),
-        (PlanFormat::Ninja, _) => Body::Raw(ninja::build_file(plan)?),
-        (_, Question::Commands) => Body::Raw(shell::commands(plan)),
+        (PlanFormat::Shell, _) => Body::Raw(scripts::script(plan)),
+        (PlanFormat::Ninja, _) => Body::Raw(scripts::build_file(plan)?),
+        (_, Question::Commands) => Body::Raw(scripts::commands(plan)),
         (_, Question::Plan) => Body::Styled(text::plan::summary(plan)),
     })
 }

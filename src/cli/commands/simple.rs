@@ -37,7 +37,7 @@ pub(crate) fn toolkits(options: &ToolkitsOptions) -> Result<Outcome, Error> {
         options.warnings.apply(options.places.apply(options.releases.apply(Driver::new()))).toolkits()?;
     let body = match options.output.format {
         Format::Json => Body::Json(found.to_json()),
-        Format::Text => Body::Styled(text::toolkits::summary(found.installations())),
+        Format::Text => Body::Styled(text::machine::installations(found.installations())),
     };
     Ok(Outcome::new(body, found.diagnostics()))
 }
@@ -48,7 +48,7 @@ pub(crate) fn doctor(options: &DoctorOptions) -> Result<Outcome, Error> {
     if options.output.format == Format::Json {
         return Ok(Outcome::new(Body::Json(checkup.to_json()), checkup.diagnostics()));
     }
-    let report = text::doctor::report(&checkup, std::env::var_os("HOME").as_deref().map(Path::new));
+    let report = text::machine::checkup(&checkup, std::env::var_os("HOME").as_deref().map(Path::new));
     Ok(Outcome { body: Body::Styled(report), ..Outcome::of_status((!checkup.passes()).into()) })
 }
 

@@ -2,5 +2,4 @@
 
 pub(super) mod execute;
 pub(super) mod outcome;
-mod signals;
 pub(super) mod status_line;

@@ -1,17 +1,13 @@
 //! CUDA toolkits: where they are, which release each is, and which parts it has.
 
-mod glibc;
-mod mixed_parts;
+mod faults;
 mod packaging;
-mod ptxas;
 mod search;
 mod toolkit;
 mod version;
 
-pub(crate) use glibc::GlibcClash;
-pub(crate) use mixed_parts::MixedParts;
+pub(crate) use faults::{GlibcClash, MixedParts};
 pub(crate) use packaging::{CudaPart, CudaTool};
-pub(crate) use ptxas::Ptxas;
 pub(super) use search::{find_cuda, named_by_variables, toolkits_at};
 pub(crate) use search::{find_cuda_as_clang_does, toolkits_of_nvcc};
-pub(crate) use toolkit::CudaToolkit;
+pub(crate) use toolkit::{CudaToolkit, Ptxas};

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::toolkit::CudaToolkit;
 use crate::base::{Compiler, System};
-use crate::discover::lazy_list::on_demand;
-use crate::discover::search::{FoundBy, NamedPath, Search};
+use crate::discover::search::{FoundBy, NamedPath, Search, on_demand};
 
 /// In the order of preference. `named.rs` says when they count.
 const VARIABLES: [&str; 3] = ["CUDA_PATH", "CUDA_HOME", "CUDAToolkit_ROOT"];

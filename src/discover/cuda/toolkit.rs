@@ -6,8 +6,8 @@ use super::packaging::{CURAND_HEADER, CudaPart, CudaTool, Packaging};
 use super::version;
 use crate::base::{Release, System, Version};
 use crate::discover::lack::Lack;
-use crate::discover::lazy_list::on_demand;
-use crate::discover::search::{FoundBy, multiarch_lib};
+use crate::discover::search::{FoundBy, multiarch_lib, on_demand};
+use crate::gpu::Sm;
 
 /// All is looked up when the toolkit is found. A part that is `None` is not installed.
 #[derive(Clone, Debug)]
@@ -153,4 +153,33 @@ fn target_folders<'a>(system: &'a System, root: &Path) -> impl Iterator<Item = P
     let targets = root.join("targets");
     let own = if std::env::consts::ARCH == "aarch64" { "sbsa-linux" } else { "x86_64-linux" };
     [targets.join(own)].into_iter().chain(on_demand(move || system.paths_in(&targets, "")))
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Ptxas {
+    pub path: PathBuf,
+    /// `None` if neither a file nor the program tells it.
+    pub release: Option<Release>,
+}
+
+impl Ptxas {
+    pub fn at(system: &System, path: PathBuf) -> Self {
+        let version = match toolkit_around(system, &path) {
+            Some(toolkit) => Some(toolkit.version),
+            None => version::ask_tool(system, &path),
+        };
+        Self { path, release: version.map(|version| version.release()) }
+    }
+
+    /// The names that a ptxas lists in its help. Only one that is newer than the catalogue needs asking.
+    pub fn ask_architectures(system: &System, path: &Path) -> Vec<Sm> {
+        let help = system.ask(path, &["--help"]).unwrap_or_default();
+        help.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter_map(Sm::parse).collect()
+    }
+}
+
+fn toolkit_around(system: &System, tool: &Path) -> Option<CudaToolkit> {
+    let real = system.real_path(tool)?;
+    let bin = real.parent().filter(|folder| folder.ends_with("bin"))?;
+    CudaToolkit::at(system, bin.parent()?, FoundBy::Path)
 }

@@ -2,12 +2,9 @@
 
 mod amd;
 mod gpus;
-mod isolated;
 mod libcuda;
 mod nvidia;
-mod replace;
 mod visible;
 
-pub(crate) use gpus::{NoGpu, find_gpus};
+pub(crate) use gpus::{NoGpu, drop_native_without_gpu, find_gpus, replace_native};
 pub(crate) use nvidia::driver_version;
-pub(crate) use replace::{drop_native_without_gpu, replace_native};

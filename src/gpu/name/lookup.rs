@@ -2,9 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::chip_table::{Chip, chip_named};
+use super::chip_table::{self, Chip, Device, chip_named};
 use super::cloud_table::product_in_machine;
-use super::lspci::{self, Device};
 use super::product::{Product, matching_products, nearest_names, well_known_products};
 use super::words::{Words, is_number};
 use crate::base::text::{self, series};
@@ -45,7 +44,7 @@ pub(crate) fn gpu_named(text: &str) -> Result<Arch, Diagnostic> {
     if TargetId::starts_with_processor(&lower) {
         return amd_gpu(TargetId::read(&lower)?, name);
     }
-    let arch = match lspci::read(name) {
+    let arch = match chip_table::read(name) {
         Some(device) => arch_of_device(name, &device)?,
         None => arch_of_product(without_count(name))?,
     };
@@ -214,4 +213,28 @@ fn unknown_product(name: &str, words: &Words) -> Diagnostic {
         error = error.with_help(format!("did you mean {}?", series(nearest, "or")));
     }
     error.with_help(ASK_THE_GPU)
+}
+
+/// lspci prints this comma in the middle of a name.
+const COMMA_IN_A_NAME: &str = ", Inc.";
+
+/// The names in `list`. Each may end in `@DRIVER`.
+pub(crate) fn gpu_names(list: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    let mut start = 0;
+    for (position, separator) in list.match_indices([',', ';', '\n']).chain([(list.len(), "")]) {
+        if !list[position..].starts_with(COMMA_IN_A_NAME) {
+            names.extend(names_in_item(list[start..position].trim()));
+            start = position + separator.len();
+        }
+    }
+    names
+}
+
+/// White space stands inside a product's name. It separates names only where each word is one, as in `h100 a100`.
+fn names_in_item(item: &str) -> Vec<&str> {
+    let is_known = |text: &str| gpu_named(text.split('@').next().unwrap_or_default()).is_ok();
+    let is_whole_name = |word: &&str| word.len() > 1 && word.contains(char::is_numeric) && is_known(word);
+    let words: Vec<&str> = item.split_whitespace().collect();
+    if words.len() <= 1 || words.iter().all(is_whole_name) { words } else { vec![item] }
 }

@@ -5,13 +5,10 @@
 
 mod chip_table;
 mod cloud_table;
-mod list;
 mod lookup;
-mod lspci;
 mod product;
 mod product_table;
 mod words;
 
-pub(crate) use list::gpu_names;
-pub(crate) use lookup::{cpu_of_product, gpu_named};
+pub(crate) use lookup::{cpu_of_product, gpu_named, gpu_names};
 pub(crate) use product::products_of;

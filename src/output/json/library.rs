@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use super::catalog::ArchRecord;
 use super::inspection::{FileRecord, GpuVerdictRecord};
 use super::packages::PackageRecord;
-use super::plan::{HostRecord, JobRecord};
 use super::report::Report;
-use super::resolution::ResolutionRecord;
+use super::resolution::{HostRecord, JobRecord, ResolutionRecord};
 use super::simple::{ExplanationRecord, InstallationRecord};
 use crate::api::{Catalogue, Inventory, Resolution};
 use crate::base::{Code, Error, Release};
@@ -78,7 +77,7 @@ impl Catalogue {
 impl crate::doctor::Checkup {
     /// What `offload-driver doctor --format=json` prints. Needs the feature `json`.
     pub fn to_json(&self) -> String {
-        let tools = Some(self.tools().iter().map(super::doctor::ToolRecord::new).collect());
+        let tools = Some(self.tools().iter().map(super::simple::ToolRecord::new).collect());
         Report { tools, ..Report::default() }.finish(self.diagnostics())
     }
 }

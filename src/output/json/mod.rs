@@ -2,11 +2,9 @@
 //! fields only ever grow.
 
 mod catalog;
-mod doctor;
 mod inspection;
 mod library;
 mod packages;
-mod plan;
 mod report;
 mod resolution;
 mod simple;

@@ -5,12 +5,10 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
 use super::catalog::ArchRecord;
-use super::doctor::ToolRecord;
 use super::inspection::{FileRecord, GpuVerdictRecord};
 use super::packages::{ChangeRecord, PackageRecord};
-use super::plan::{HostRecord, JobRecord};
-use super::resolution::ResolutionRecord;
-use super::simple::{DiagnosticRecord, ExplanationRecord, InstallationRecord, pretty};
+use super::resolution::{HostRecord, JobRecord, ResolutionRecord};
+use super::simple::{DiagnosticRecord, ExplanationRecord, InstallationRecord, ToolRecord, pretty};
 use crate::base::Diagnostic;
 
 /// What `offload-driver --format=json` prints: always one object with `schema` and `diagnostics`. Which other

@@ -4,8 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::commands::Commands;
-use super::device_only::device_only_jobs;
-use super::images::package_jobs;
+use super::images::{device_only_jobs, package_jobs};
 use super::link::{compile_and_link_job, link_job};
 use super::words::program;
 use crate::base::Diagnostics;

@@ -3,10 +3,8 @@
 
 mod backend;
 mod commands;
-mod device_only;
 mod images;
 mod link;
-mod listing;
 mod openmp;
 mod steps;
 mod tools;

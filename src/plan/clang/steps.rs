@@ -4,17 +4,17 @@
 //! clang's own, with two changes. Its temporary files get lasting names. And each pass gets a depfile of its own, where
 //! clang has each overwrite the one before.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::listing::Listing;
+use crate::base::System;
 use crate::base::text::program_name;
 use crate::gpu::Arch;
-use crate::plan::files::compilation::Compilation;
-use crate::plan::files::names::is_stream;
+use crate::plan::files::compilation::{Compilation, is_stream};
 use crate::plan::files::own_step::join_depfiles;
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::{Destination, Task};
-use crate::plan::unsplit::Unsplit;
+use crate::plan::unsplit::{Unsplit, dry_run};
 use crate::request::args::{Flag, Quirk};
 
 const DEPFILE: &str = "-dependency-file";
@@ -158,4 +158,47 @@ fn job_of(step: &[String], intermediates: &[String], compilation: &Compilation) 
         |file: &&String| Some(file.as_str()) != output && step.iter().any(|word| word.contains(*file));
     job.inputs.extend(intermediates.iter().filter(is_read).map(PathBuf::from));
     job
+}
+
+const BANNER: [&str; 6] = [
+    "Target: ",
+    "Thread model: ",
+    "InstalledDir: ",
+    "Build config: ",
+    "Configuration file: ",
+    " (in-process)",
+];
+
+pub(super) struct Listing {
+    pub steps: Vec<Vec<String>>,
+    pub warnings: String,
+}
+
+impl Listing {
+    pub fn ask(system: &System, argv: &[OsString]) -> Result<Self, Unsplit> {
+        let (text, has_succeeded) = dry_run(system, &[&argv[..1], &["-###".into()], &argv[1..]].concat())?;
+        let mut listing = Self { steps: Vec::new(), warnings: String::new() };
+        for line in text.lines() {
+            if line.starts_with(" \"") {
+                // clang quotes every word as a shell would.
+                listing.steps.push(
+                    shlex::split(line).ok_or_else(|| Unsplit::not_understood("a line break in a word"))?,
+                );
+            } else if line.contains(" error: ") {
+                return Err(Unsplit::Refused(line.to_owned()));
+            } else if !is_banner(line) {
+                listing.warnings += &format!("{line}\n");
+            }
+        }
+        if !has_succeeded || listing.steps.is_empty() {
+            return Err(Unsplit::because("`-###` lists no steps"));
+        }
+        Ok(listing)
+    }
+}
+
+fn is_banner(line: &str) -> bool {
+    line.contains("clang version ")
+        || line.contains(" configuration file directory: ")
+        || BANNER.iter().any(|start| line.starts_with(start))
 }

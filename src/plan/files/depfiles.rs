@@ -7,8 +7,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::compilation::{Compilation, Draft};
-use super::names::is_stream;
+use super::compilation::{Compilation, Draft, is_stream};
 use super::own_step::append_depfiles;
 use crate::base::text::glued;
 use crate::base::{Code, Diagnostic};

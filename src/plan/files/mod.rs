@@ -5,5 +5,4 @@ pub(super) mod depfiles;
 pub(super) mod fingerprint;
 pub(super) mod long_commands;
 pub(super) mod namer;
-pub(super) mod names;
 pub(super) mod own_step;

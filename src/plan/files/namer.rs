@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use super::compilation::{Compilation, Draft};
+use super::compilation::{Compilation, Draft, is_stream, portable, stem, unlike_flag, with_vendor};
 use super::fingerprint::{Fingerprint, seen_from};
-use super::names::{is_stream, portable, stem, unlike_flag, with_vendor};
 use crate::base::text::glued;
 use crate::gpu::Vendor;
 use crate::plan::job::{Job, JobKind};

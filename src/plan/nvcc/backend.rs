@@ -7,15 +7,13 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::products::{as_lto_ir, asks_for_lto};
-use super::refusals::refusals;
-use super::words::{FORWARD_UNKNOWN, for_host_compiler, spell};
+use super::words::{FORWARD_UNKNOWN, for_host_compiler, refusals, spell};
 use crate::base::text::glued;
 use crate::base::{Code, Diagnostic, Diagnostics, Release};
 use crate::gpu::{Kinds, Target, Vendor};
 use crate::plan::backend::{Backend, add_link_arguments, flags_for_language, is_for_link, stop_flag};
 use crate::plan::defines::arch_list_override;
-use crate::plan::files::compilation::{Compilation, Draft};
-use crate::plan::files::names::stem;
+use crate::plan::files::compilation::{Compilation, Draft, stem};
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::Task;
 use crate::plan::pass::Pass;

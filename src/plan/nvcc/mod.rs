@@ -4,7 +4,6 @@
 mod backend;
 mod own_command;
 mod products;
-mod refusals;
 mod split;
 mod words;
 

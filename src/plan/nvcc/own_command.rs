@@ -5,8 +5,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::products::{self, asks_for_lto};
-use super::refusals::paths_that_reach_shell;
-use super::words::{FORWARD_UNKNOWN, spell, without_expansions};
+use super::words::{FORWARD_UNKNOWN, paths_that_reach_shell, spell, without_expansions};
 use crate::base::Diagnostics;
 use crate::base::text::glued;
 use crate::plan::job::{Job, JobKind};

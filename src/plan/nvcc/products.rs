@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::text::glued;
 use crate::gpu::{Kinds, Target};
-use crate::plan::files::names::stem;
+use crate::plan::files::compilation::stem;
 use crate::request::args::{Flag, Flags, Mode, NvccSetting, Stop, Switch};
 use crate::request::{Input, Language, Request};
 use crate::resolve::Toolchain;

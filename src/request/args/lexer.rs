@@ -5,18 +5,15 @@ use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
 
-use super::arg::Arg;
+use super::arg::{Arg, Flags};
 use super::clang::grammar::{Classified, classify};
 use super::extensions::is_named_like_input;
 use super::flag::Flag;
-use super::flags::Flags;
 use super::nvcc::grammar::{NvccFlag, ValueAt, recognise};
 use super::problem::LexProblem;
-use super::response::{Quoting, split_words};
-use super::route::{Recipient, Route};
-use super::row::{Quirk, Row};
+use super::row::{Quirk, Recipient, Route, Row};
 use super::table;
-use super::words::{Pipes, Word, Words};
+use super::words::{Pipes, Quoting, Word, Words, split_words};
 use crate::base::{Diagnostic, Family, System};
 
 /// An option of the tool itself, which may stand anywhere among the compiler's flags.
@@ -85,12 +82,8 @@ impl CommandLine {
 
     /// The same words by another compiler's rules.
     pub fn read_again(&self, system: &System, grammar: Grammar) -> Self {
-        Lexer {
-            words: Words::new(system, &self.argv, Pipes::Read),
-            grammar,
-            tool_options: &self.tool_options,
-        }
-        .run(&self.argv)
+        let words = Words::new(system, &self.argv, Pipes::Read);
+        Lexer { words, grammar, tool_options: &self.tool_options }.run(&self.argv).with_variables(system)
     }
 
     /// Reads a command line that a compiler is going to read too.

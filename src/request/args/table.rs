@@ -7,12 +7,11 @@ use super::flag::Flag::{self, *};
 use super::flag::NvccSetting::*;
 use super::flag::{Mode, Side, Stop, Switch};
 use super::nvcc::option::NvccOption;
-use super::route::{Recipient, Route};
 use super::row::Attach::*;
 use super::row::Holds::{self, *};
 use super::row::List::*;
 use super::row::Quirk::*;
-use super::row::{Row, Subtool as To, row};
+use super::row::{Recipient, Route, Row, Subtool as To, row};
 use crate::gpu::Vendor;
 
 pub(super) const PLANNER: Route = Route::to(Recipient::Planner);

@@ -1,7 +1,6 @@
 //! A list as it was asked for, before any toolkit or GPU has been consulted.
 
-use super::item::Item;
-use super::words::words;
+use super::item::{Item, words};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin};
 use crate::gpu::Vendor;
 

@@ -1,6 +1,7 @@
 //! One word of an architecture list.
 
 use super::other_tools::{of_hpc_sdk, of_kokkos, of_therock, without_spack_variant};
+use crate::base::text::BYTE_ORDER_MARK;
 use crate::base::{Code, Diagnostic};
 use crate::gpu::{Arch, Kinds, Sm, TORCH_FAMILIES, Target, TargetId, Vendor, gpu_named};
 
@@ -143,4 +144,22 @@ fn unknown_item(word: &str) -> Diagnostic {
         return Diagnostic::error(Code::ArchUnknown, message).with_help(help);
     }
     Arch::unknown(word)
+}
+
+/// What stays around a word when a list is copied from a script, from JSON or from a web page.
+const QUOTES_AND_BRACKETS: [char; 6] = ['"', '\'', '[', ']', '“', '”'];
+
+/// The words of a list, as slices of `text`. Every tool's separator is accepted, and empty words are skipped.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(is_separator)
+        .map(|word| word.trim_matches(QUOTES_AND_BRACKETS))
+        .filter(|word| !word.is_empty())
+}
+
+pub(super) fn has_words(text: &str) -> bool {
+    words(text).next().is_some()
+}
+
+fn is_separator(character: char) -> bool {
+    character.is_whitespace() || matches!(character, ',' | ';' | BYTE_ORDER_MARK)
 }

@@ -8,15 +8,12 @@
 mod arch_list;
 mod dialect;
 mod flags;
-mod groups;
 mod item;
-mod nvcc_flags;
 mod other_tools;
 mod parse;
 mod print;
 mod spelling;
 mod variables;
-mod words;
 
 pub(crate) use arch_list::{Action, ArchList, Entry};
 pub use dialect::Dialect;

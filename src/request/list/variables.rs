@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use super::arch_list::{Action, ArchList};
-use super::item::Item;
-use super::words::has_words;
+use super::item::{Item, has_words};
 use crate::base::text::series;
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
 use crate::gpu::Vendor;

@@ -1,5 +1,4 @@
 //! Starting and ending the process of one job.
 
-pub(super) mod earlier_files;
 pub(super) mod running;
 pub(super) mod supervisor;

@@ -3,16 +3,15 @@
 use std::cell::OnceCell;
 
 use super::file_core::{FileCore, is_bundled_tool};
-use super::judgement::{PackageJudgement, PackageVerdict};
-use super::reach::{Reach, Served};
+use super::judgement::{PackageJudgement, PackageVerdict, Reach, Served};
 use super::units::{Unit, deciding, units_of};
 use crate::base::Release;
 use crate::binary::{Package, Role, Source};
 use crate::gpu::{Arch, Vendor, cuda};
-use crate::verdict::containers::judge_containers;
 use crate::verdict::judgement::{Judgement, Verdict};
 use crate::verdict::nvidia_driver::minimum_driver;
 use crate::verdict::platform::Platform;
+use crate::verdict::rule::judge_containers;
 use crate::verdict::service::service;
 
 pub(crate) const COMPILES_AT_RUN_TIME: &str =

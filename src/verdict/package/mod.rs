@@ -8,10 +8,8 @@
 mod file_core;
 mod judge;
 mod judgement;
-mod reach;
-mod siblings;
 mod units;
 
 pub(crate) use judge::{COMPILES_AT_RUN_TIME, PackageJudge};
 pub use judgement::{PackageJudgement, PackageVerdict};
-pub(crate) use reach::{Reach, Served};
+pub(crate) use judgement::{Reach, Served};

@@ -1,7 +1,7 @@
 //! Images that LLVM's containers mark with a label.
 
 use super::elf_header::{self, ElfHeader, ElfMachine};
-use super::{code_object, ptx};
+use super::ptx;
 use crate::base::text::printable;
 use crate::binary::gpu_code::{GpuCode, ImageArch, ImageKind};
 use crate::binary::read::io::fault::Fault;
@@ -34,7 +34,7 @@ pub(crate) fn read_image(region: Region<'_>, arch: &ImageArch) -> Result<GpuCode
     if magic == elf_header::MAGIC {
         let header = ElfHeader::read(region)?;
         match header.machine {
-            ElfMachine::Amd => return Ok(code_object::describe(&header)),
+            ElfMachine::Amd => return Ok(elf_header::describe(&header)),
             ElfMachine::Nvidia => return Ok(GpuCode::new(arch.clone(), ImageKind::Cubin)),
             ElfMachine::Cpu(_) => {}
         }

@@ -1,7 +1,7 @@
 //! A cubin or code object that stands in no fatbin or bundle.
 
-use super::elf_header::{ElfHeader, ElfMachine};
-use super::{code_object, cubin, sections};
+use super::elf_header::{self, ElfHeader, ElfMachine};
+use super::{cubin, sections};
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
 use crate::binary::read::scan::Scan;
@@ -10,7 +10,7 @@ pub(crate) fn read(scan: &mut Scan<'_>, region: Region<'_>, header: &ElfHeader) 
     if header.machine == ElfMachine::Nvidia {
         scan.add_lone(cubin::read(region)?.code, region.len(), header.is_relocatable)?;
     } else {
-        scan.add_lone(code_object::describe(header), region.len(), header.is_relocatable)?;
+        scan.add_lone(elf_header::describe(header), region.len(), header.is_relocatable)?;
         sections::of_elf(region, |_| false)?;
     }
     // The tables stand last, so they show that the file is whole.

@@ -1,7 +1,6 @@
 //! The formats of GPU code, and the host files that embed it.
 
 pub(super) mod bundle;
-pub(super) mod code_object;
 pub(super) mod cubin;
 pub(super) mod elf_header;
 pub(super) mod fatbin;

@@ -8,8 +8,7 @@ use super::exclusions::Exclusions;
 use super::tree::{Finding, Node, PathSet, Record, Tree, joined, split_path};
 use crate::base::{Code, Diagnostic, Origin};
 use crate::binary::gpu_file::GpuFile;
-use crate::binary::inspection::Inspection;
-use crate::binary::package::{Identity, Package, PackageFile, Source};
+use crate::binary::package::{Identity, Inspection, Package, PackageFile, Source};
 
 /// `named` has a node for each path that the user gave.
 pub(crate) fn inspection_of(named: Vec<Node>, exclusions: &Exclusions) -> Inspection {

@@ -7,8 +7,6 @@
 mod head_start;
 mod jobs;
 mod listing;
-mod renames;
-mod shell_words;
 mod splitter;
 mod step;
 

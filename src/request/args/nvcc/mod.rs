@@ -1,6 +1,5 @@
 //! What a word is to nvcc.
 
 pub(super) mod grammar;
-pub(super) mod list;
 pub(super) mod option;
 pub(super) mod options;

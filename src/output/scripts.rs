@@ -1,12 +1,11 @@
-//! A plan as an incremental Ninja build.
+//! A plan as commands for `sh`, and as an incremental Ninja build.
 
 use std::path::PathBuf;
 
-use super::shell;
-use crate::base::shell::quoted;
+use crate::base::shell::{line, quoted};
 use crate::base::text::glued;
 use crate::base::{Code, Diagnostic};
-use crate::plan::{JobKind, Plan};
+use crate::plan::{Job, JobKind, Plan};
 
 // Ninja has no escape for `|` in a path, but a variable may hold one.
 const RULES: &str = "\
@@ -32,7 +31,7 @@ const IN_BUILD_LINE: &[u8] = b"$ :|";
 pub(crate) fn build_file(plan: &Plan) -> Result<Vec<u8>, Diagnostic> {
     let mut file = RULES.as_bytes().to_vec();
     for (index, job) in plan.jobs().iter().enumerate() {
-        let mut command = shell::command(job);
+        let mut command = shell_line(job);
         let outputs = match (job.outputs(), job.inputs()) {
             // ptxas that only checks some PTX need not run again until that changes.
             ([], [ptx, ..]) if job.kind() == JobKind::Assemble => {
@@ -89,4 +88,33 @@ fn escaped(text: &[u8], special: &[u8]) -> Result<Vec<u8>, Diagnostic> {
         }
     }
     Ok(escaped)
+}
+
+/// The job with its environment, as one line.
+fn shell_line(job: &Job) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (name, value) in job.env() {
+        text.extend([name.as_bytes(), b"=", &quoted(value), b" "].concat());
+    }
+    text.extend(line(job.argv()));
+    text
+}
+
+/// What `-###` prints.
+pub(crate) fn commands(plan: &Plan) -> Vec<u8> {
+    let mut text = Vec::new();
+    for job in plan.jobs() {
+        text.extend(shell_line(job));
+        text.push(b'\n');
+    }
+    text
+}
+
+pub(crate) fn script(plan: &Plan) -> Vec<u8> {
+    let mut script = b"#!/bin/sh\nset -e\n".to_vec();
+    for folder in plan.folders() {
+        script.extend([&b"mkdir -p -- "[..], &quoted(folder), b"\n"].concat());
+    }
+    script.extend(commands(plan));
+    script
 }

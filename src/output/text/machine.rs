@@ -1,15 +1,16 @@
-//! `doctor`'s report.
+//! What a machine has: the list of `toolkits`, and `doctor`'s report.
 
 use std::path::Path;
 
 use super::diagnostics::render;
-use super::table::{BAD, BOLD, Cell, DIM, GOOD, NAME, PLAIN, cell, header, styled, table};
+use super::table::{BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, cell, header, styled, table};
 use crate::base::text::join;
+use crate::discover::{Installation, InstallationKind, Lack};
 use crate::doctor::{Checkup, ToolCheck};
 use crate::request::BuildTool;
 
 /// The findings are part of it, so that one stream holds all that a bug report needs. `home` is shown as `~`.
-pub(crate) fn report(checkup: &Checkup, home: Option<&Path>) -> String {
+pub(crate) fn checkup(checkup: &Checkup, home: Option<&Path>) -> String {
     let shorten = |text: String| match home.filter(|home| home.parent().is_some()) {
         Some(home) => text.replace(&format!("{}/", home.components().as_path().display()), "~/"),
         None => text,
@@ -60,4 +61,32 @@ fn gpus(checkup: &Checkup) -> String {
         rows.push(vec![cell(DIM, "driver"), cell(PLAIN, facts.join(", "))]);
     }
     table("", &rows)
+}
+
+pub(crate) fn installations(found: &[Installation]) -> String {
+    let mut rows = vec![header(&["", "version", "found by", "path"])];
+    for kind in [InstallationKind::Cuda, InstallationKind::Rocm, InstallationKind::Clang] {
+        let of_kind: Vec<&Installation> =
+            found.iter().filter(|installation| installation.kind() == kind).collect();
+        if of_kind.is_empty() {
+            rows.push(vec![cell(BOLD, kind), cell(DIM, "none found")]);
+        }
+        rows.extend(of_kind.into_iter().flat_map(rows_of));
+    }
+    table("", &rows)
+}
+
+/// One row for the installation, and one for each package that it lacks.
+fn rows_of(installation: &Installation) -> Vec<Vec<Cell>> {
+    let mut rows = vec![vec![
+        cell(BOLD, installation.kind()),
+        cell(PLAIN, installation.version().unwrap_or("unknown")),
+        cell(PLAIN, installation.found_by()),
+        cell(PLAIN, installation.path().display()),
+    ]];
+    for same_remedy in installation.lacks().chunk_by(|a, b| a.remedy() == b.remedy()) {
+        let files = join(same_remedy.iter().map(Lack::file), ", ");
+        rows.push(vec![cell(PLAIN, ""), cell(FAIR, format!("lacks {files}: {}", same_remedy[0].remedy()))]);
+    }
+    rows
 }

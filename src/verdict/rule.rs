@@ -1,4 +1,4 @@
-//! The verdict on a set of fatbins and bundles.
+//! The verdict on some code for one GPU. Lists, files and packages are all judged by [`judge_containers`].
 
 use super::judgement::{Grounds, Judgement, Tally};
 use super::platform::Platform;
