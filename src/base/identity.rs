@@ -1,10 +1,11 @@
 //! Tells whether two paths lead to one file, through links, and before the file exists. Hard links are seen on
 //! Unix only.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+
+use indexmap::IndexMap;
 
 /// Linux gives up on a path after this many links, so a longer chain leads to no file.
 const MOST_LINKS: usize = 40;
@@ -23,19 +24,19 @@ pub(crate) enum FileId {
 pub(crate) struct Locator {
     working_folder: PathBuf,
     /// A plan has many files in few folders, so each folder is resolved once.
-    folders: HashMap<OsString, Place>,
+    folders: IndexMap<OsString, Place>,
 }
 
 #[derive(Clone, Default)]
 struct Place {
     real_path: PathBuf,
     /// `None` if nothing is there yet.
-    metadata: Option<fs::Metadata>,
+    metadata: Option<Box<fs::Metadata>>,
 }
 
 impl Locator {
     pub fn new(working_folder: PathBuf) -> Self {
-        Self { working_folder, folders: HashMap::new() }
+        Self { working_folder, folders: IndexMap::new() }
     }
 
     pub fn locate(&mut self, path: &Path) -> FileId {
@@ -56,7 +57,10 @@ impl Locator {
 
     /// Unlike `fs::canonicalize`, it goes on where nothing exists yet.
     fn follow(&mut self, path: &Path, links_left: usize) -> Place {
-        let at = |real_path: PathBuf| Place { metadata: fs::symlink_metadata(&real_path).ok(), real_path };
+        let at = |real_path: PathBuf| Place {
+            metadata: fs::symlink_metadata(&real_path).ok().map(Box::new),
+            real_path,
+        };
         // No system takes such a path, and each of its folders costs a call here.
         if path.as_os_str().len() > LONGEST_PATH {
             return at(path.to_owned());
@@ -76,11 +80,12 @@ impl Locator {
             _ => return at(path.to_owned()),
         };
         let folder = self.folder(folder, links_left);
-        let real_path = folder.real_path.join(name);
+        let mut real_path = PathBuf::with_capacity(folder.real_path.as_os_str().len() + 1 + name.len());
+        real_path.extend([folder.real_path.as_os_str(), name]);
         let place =
             if folder.metadata.is_some() { at(real_path) } else { Place { real_path, metadata: None } };
         if links_left > 0
-            && place.metadata.as_ref().is_some_and(fs::Metadata::is_symlink)
+            && place.metadata.as_deref().is_some_and(fs::Metadata::is_symlink)
             && let Ok(target) = fs::read_link(&place.real_path)
         {
             return self.follow(&place.real_path.with_file_name(target), links_left - 1);
@@ -89,10 +94,10 @@ impl Locator {
     }
 
     fn folder(&mut self, path: &Path, links_left: usize) -> &Place {
-        if !self.folders.contains_key(path.as_os_str()) {
+        let index = self.folders.get_index_of(path.as_os_str()).unwrap_or_else(|| {
             let place = self.follow(path, links_left);
-            self.folders.insert(path.into(), place);
-        }
-        &self.folders[path.as_os_str()]
+            self.folders.insert_full(path.into(), place).0
+        });
+        &self.folders[index]
     }
 }

@@ -15,7 +15,7 @@ pub use code::Code;
 pub(crate) use compiler::{CALLED_VARIABLE, Compiler, Family, Launcher, REAL_COMPILER_VARIABLE, behind_link};
 pub use diagnostic::{Diagnostic, Error, Severity};
 pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8};
-pub(crate) use identity::{FileId, Locator};
+pub(crate) use identity::Locator;
 pub(crate) use origin::Origin;
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};
 pub(crate) use system::{Environment, System};

@@ -1,32 +1,41 @@
 //! Quoting for `sh`, so that a user's text stays text.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 
 /// One word as `sh` reads it back.
-pub(crate) fn quoted(word: impl AsRef<OsStr>) -> Vec<u8> {
+pub(crate) fn quoted(word: &(impl AsRef<OsStr> + ?Sized)) -> Cow<'_, [u8]> {
     let bytes = word.as_ref().as_encoded_bytes();
     if is_plain(bytes) {
-        return bytes.to_vec();
+        return bytes.into();
     }
     // With NUL allowed, quoting cannot fail.
-    shlex::bytes::Quoter::new().allow_nul(true).quote(bytes).map(Into::into).unwrap_or_default()
+    shlex::bytes::Quoter::new().allow_nul(true).quote(bytes).unwrap_or_default()
 }
 
 /// A program and its arguments as `sh` reads them back.
 pub(crate) fn line(argv: &[OsString]) -> Vec<u8> {
-    let mut words: Vec<Vec<u8>> = argv.iter().map(quoted).collect();
-    // In first place, an unquoted `a=b` would be an assignment.
-    if let Some(program) = words.first_mut()
-        && is_plain(program)
-        && program.contains(&b'=')
-    {
-        *program = [b"'", &program[..], b"'"].concat();
+    let mut text = Vec::new();
+    write_line(&mut text, argv);
+    text
+}
+
+pub(crate) fn write_line(text: &mut Vec<u8>, argv: &[OsString]) {
+    let Some((program, arguments)) = argv.split_first() else { return };
+    match quoted(program) {
+        // In first place, an unquoted `a=b` would be an assignment.
+        Cow::Borrowed(plain) if plain.contains(&b'=') => text.extend([b"'", plain, b"'"].concat()),
+        program => text.extend_from_slice(&program),
     }
-    words.join(&b' ')
+    for word in arguments {
+        text.push(b' ');
+        text.extend_from_slice(&quoted(word));
+    }
 }
 
 /// shlex would also quote `=` and `,`. Nearly every flag has one, and no shell acts on them inside an argument.
 pub(crate) fn is_plain(word: &[u8]) -> bool {
-    let is_plain_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+=,.:/@".contains(byte);
-    !word.is_empty() && !word.starts_with(b"=") && word.iter().all(is_plain_byte)
+    let is_plain_byte = |byte: u8| matches!(byte, b'+'..=b':' | b'=' | b'@'..=b'Z' | b'_' | b'a'..=b'z');
+    // Without an early exit, many bytes are checked at once.
+    !word.is_empty() && word[0] != b'=' && word.iter().fold(true, |all, &byte| all & is_plain_byte(byte))
 }

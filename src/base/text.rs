@@ -55,8 +55,8 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// `prefix` followed by a path or another value that need not be UTF-8.
 pub(crate) fn glued(prefix: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> OsString {
-    let mut word = prefix.as_ref().to_owned();
-    word.push(value);
+    let mut word = OsString::with_capacity(prefix.as_ref().len() + value.as_ref().len());
+    word.extend([prefix.as_ref(), value.as_ref()]);
     word
 }
 

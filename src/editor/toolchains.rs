@@ -14,14 +14,16 @@ use crate::pipeline::Pipeline;
 use crate::request::args::{CommandLine, Flags, Grammar};
 use crate::request::list::ArchList;
 use crate::request::{Options, Request};
-use crate::resolve::{ChosenCompiler, CompilerCheck, Demand, Toolchain, VersionCheck, nothing_left};
+use crate::resolve::{
+    ChosenCompiler, CompilerCheck, Demand, Toolchain, VersionCheck, nothing_left, vendors_of,
+};
 
 /// All that decides a toolchain. Its paths are absolute, so entries of different folders share it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key {
     /// `None` for hipcc, and for a compiler that is not there.
     compiler: Option<PathBuf>,
-    vendor: Vendor,
+    is_hip: bool,
     flags: Vec<OsString>,
 }
 
@@ -52,10 +54,10 @@ impl<'a> Toolchains<'a> {
         compiler: &Compiler,
         folder: &Path,
         request: &Request<'_>,
-        vendor: Vendor,
         diagnostics: &mut Diagnostics,
     ) -> Result<Rc<Toolchain>, Diagnostic> {
-        let mut key = Key { compiler: None, vendor, flags: Vec::new() };
+        let mut key =
+            Key { compiler: None, is_hip: request.default_vendor() == Vendor::Amd, flags: Vec::new() };
         if compiler.family == Family::Hipcc {
             key.flags.extend(self.rocm_of_hipcc(compiler));
         } else if compiler.real_path.is_some() {
@@ -95,7 +97,12 @@ impl<'a> Toolchains<'a> {
 
         let mut said = Diagnostics::default();
         let mut list = ArchList::from_flags(flags.iter(), &mut said);
-        list.restrict_native(key.vendor);
+        let vendor = if key.is_hip {
+            Vendor::Amd
+        } else {
+            vendors_of(&list).first().copied().unwrap_or(Vendor::Nvidia)
+        };
+        list.restrict_native(vendor);
         // Without a GPU, `native` leaves the default target, which serves an editor as well.
         let list = replace_native(self.system, &options, list, &mut Diagnostics::default());
         // Whether the list builds is the build's concern.
@@ -104,13 +111,8 @@ impl<'a> Toolchains<'a> {
             is_quiet_on_deprecation: true,
             ..Demand::for_list(&flags, CompilerCheck::Skip)
         };
-        let resolved = Pipeline { system: self.system, options }.resolve(
-            &flags,
-            &list,
-            &[key.vendor],
-            &demand,
-            &mut said,
-        );
+        let resolved =
+            Pipeline { system: self.system, options }.resolve(&flags, &list, &[vendor], &demand, &mut said);
         let found = resolved.ok().and_then(|mut resolved| resolved.toolchains.pop());
         found.ok_or_else(|| said.into_errors().next().unwrap_or_else(nothing_left))
     }

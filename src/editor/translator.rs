@@ -9,12 +9,12 @@ use super::flags::EditorPass;
 use super::toolchains::Toolchains;
 use crate::base::text::series;
 use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Environment, Family, System};
-use crate::gpu::{Arch, Vendor};
+use crate::gpu::Arch;
 use crate::pipeline::Pipeline;
 use crate::plan::unlike_flag;
 use crate::request::args::{Arg, CommandLine, Flag, Grammar, NamedFiles, extensions};
 use crate::request::{Input, Language, Request};
-use crate::resolve::{Toolchain, vendors_of};
+use crate::resolve::Toolchain;
 
 const SHELL_OPERATORS: [&str; 4] = ["&&", "||", ";", "|"];
 
@@ -90,13 +90,7 @@ impl<'a> Translator<'a> {
         }
         let for_clang = command_line.clone().for_clang(system);
         let in_clangs_words = Request::new(&for_clang);
-        let toolchain = self.toolchains.get(
-            &compiler,
-            folder,
-            &in_clangs_words,
-            vendor_of(&in_clangs_words),
-            &mut self.diagnostics,
-        )?;
+        let toolchain = self.toolchains.get(&compiler, folder, &in_clangs_words, &mut self.diagnostics)?;
         let asked = self
             .arch
             .filter(|arch| arch.vendor() == toolchain.vendor && !matches!(language, Language::HostOnly(_)));
@@ -217,12 +211,4 @@ fn runs_nvcc_through_hipcc(system: &System, command_line: &CommandLine) -> bool 
     command_line.grammar == Grammar::Hipcc
         && (command_line.args.iter().any(|arg| arg.flag.is_nvcc_arch())
             || system.variable("HIP_PLATFORM").is_some_and(|platform| platform == "nvidia"))
-}
-
-fn vendor_of(request: &Request<'_>) -> Vendor {
-    if request.default_vendor() == Vendor::Amd {
-        return Vendor::Amd;
-    }
-    let list = request.list(&mut Diagnostics::default());
-    vendors_of(&list).first().copied().unwrap_or(Vendor::Nvidia)
 }

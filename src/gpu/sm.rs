@@ -137,7 +137,7 @@ impl Sm {
 
 impl fmt::Display for Sm {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("sm_{}", self.bare()))
+        f.pad(&format!("sm_{}{}", self.number, self.suffix))
     }
 }
 

@@ -89,16 +89,11 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(virtual_arch) = self.virtual_arch() else {
-            return self.arch.fmt(f);
-        };
-        if self.is_pair() {
-            return f.pad(&format!("{} from {virtual_arch}", self.arch));
+        match self.source.sm() {
+            Some(sm) if self.is_pair() => f.pad(&format!("{} from {}", self.arch, sm.virtual_name())),
+            Some(sm) if self.kinds == Kinds::PTX => f.pad(&sm.virtual_name()),
+            _ => self.arch.fmt(f),
         }
-        if self.kinds == Kinds::PTX {
-            return f.pad(&virtual_arch);
-        }
-        self.arch.fmt(f)
     }
 }
 

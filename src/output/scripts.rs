@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::base::shell::{line, quoted};
+use crate::base::shell::{quoted, write_line};
 use crate::base::text::glued;
 use crate::base::{Code, Diagnostic};
 use crate::plan::{Job, JobKind, Plan};
@@ -31,7 +31,8 @@ const IN_BUILD_LINE: &[u8] = b"$ :|";
 pub(crate) fn build_file(plan: &Plan) -> Result<Vec<u8>, Diagnostic> {
     let mut file = RULES.as_bytes().to_vec();
     for (index, job) in plan.jobs().iter().enumerate() {
-        let mut command = shell_line(job);
+        let mut command = Vec::new();
+        write_job(&mut command, job);
         let outputs = match (job.outputs(), job.inputs()) {
             // ptxas that only checks some PTX need not run again until that changes.
             ([], [ptx, ..]) if job.kind() == JobKind::Assemble => {
@@ -91,20 +92,18 @@ fn escaped(text: &[u8], special: &[u8]) -> Result<Vec<u8>, Diagnostic> {
 }
 
 /// The job with its environment, as one line.
-fn shell_line(job: &Job) -> Vec<u8> {
-    let mut text = Vec::new();
+fn write_job(text: &mut Vec<u8>, job: &Job) {
     for (name, value) in job.env() {
         text.extend([name.as_bytes(), b"=", &quoted(value), b" "].concat());
     }
-    text.extend(line(job.argv()));
-    text
+    write_line(text, job.argv());
 }
 
 /// What `-###` prints.
 pub(crate) fn commands(plan: &Plan) -> Vec<u8> {
     let mut text = Vec::new();
     for job in plan.jobs() {
-        text.extend(shell_line(job));
+        write_job(&mut text, job);
         text.push(b'\n');
     }
     text

@@ -1,6 +1,7 @@
 //! The last changes to the jobs: whole commands become their steps, and each job gets what Ninja, the launcher or the
 //! system needs.
 
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -24,7 +25,7 @@ const MOST_CLANG_COMMANDS: usize = 100;
 
 #[derive(Default)]
 pub(super) struct Finished {
-    pub drafts: Vec<Draft>,
+    pub drafts: VecDeque<Draft>,
     /// What nvcc has said of the macros.
     pub nvcc_passes: Passes,
     /// Some jobs are the steps that a compiler has listed.
@@ -49,8 +50,10 @@ impl Finisher<'_, '_> {
         let clang_commands = drafts.iter().filter(|draft| is_clangs(draft)).count();
 
         let unknown_flags = UnknownFlags::of(request);
-        let mut finished = Finished::default();
-        for mut draft in drafts {
+        // Each draft leaves the queue at its front and returns at its back, so a large plan is not held twice.
+        let mut finished = Finished { drafts: drafts.into(), ..Finished::default() };
+        for _ in 0..finished.drafts.len() {
+            let Some(mut draft) = finished.drafts.pop_front() else { break };
             if is_nvccs(&draft)
                 && let Some(jobs) = self.nvcc_steps(&draft.job, nvcc_commands, &mut finished.nvcc_passes)
             {
@@ -118,7 +121,7 @@ impl Finisher<'_, '_> {
                     .map(Draft::tool),
             );
         }
-        finished.drafts.push(draft);
+        finished.drafts.push_back(draft);
     }
 
     fn add_steps(&mut self, mut jobs: Vec<Job>, finished: &mut Finished) {

@@ -78,14 +78,17 @@ pub(crate) struct HeadStart {
 
 impl Job {
     pub(super) fn new(kind: JobKind, arch: Option<Arch>, program: impl AsRef<OsStr>) -> Self {
+        // A plan may have many thousand jobs, so their lists start at the usual length.
+        let mut argv = Vec::with_capacity(if kind.compiles() { 16 } else { 8 });
+        argv.push(program.as_ref().to_owned());
         Self {
             kind,
             arch,
             tool: program_name(Path::new(&program)).to_owned(),
-            argv: vec![program.as_ref().to_owned()],
+            argv,
             env: Vec::new(),
-            inputs: Vec::new(),
-            outputs: Vec::new(),
+            inputs: Vec::with_capacity(1),
+            outputs: Vec::with_capacity(1),
             depfile: None,
             appends: false,
             is_file_step: false,
@@ -99,13 +102,13 @@ impl Job {
         self.argv.splice(..0, launcher.0.iter().cloned());
     }
 
-    pub(super) fn arg(&mut self, word: impl AsRef<OsStr>) -> &mut Self {
-        self.argv.push(word.as_ref().to_owned());
+    pub(super) fn arg(&mut self, word: impl Into<OsString>) -> &mut Self {
+        self.argv.push(word.into());
         self
     }
 
-    pub(super) fn args(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
-        self.argv.extend(words.into_iter().map(|word| word.as_ref().to_owned()));
+    pub(super) fn args(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> &mut Self {
+        self.argv.extend(words.into_iter().map(Into::into));
         self
     }
 

@@ -1,7 +1,7 @@
 //! The way through this stage: from a request and its resolved targets to a plan.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::backend::Backend;
 use super::checks::flags::{check_flags, check_size};
@@ -70,7 +70,7 @@ impl<'a> Planner<'a> {
             resolved,
             targets,
             hosts,
-            jobs: finished.drafts.into_iter().map(|draft| draft.job).collect(),
+            jobs: Vec::from(finished.drafts).into_iter().map(|draft| draft.job).collect(),
             environment: system.environment().clone(),
             scratch_folders: if layout.removes_intermediates {
                 namer.into_scratch_folders()
@@ -98,9 +98,9 @@ impl<'a> Planner<'a> {
         diagnostics.extend(names_that_reach_shell(resolved, &work.drafts));
         diagnostics.extend(renamed_for_vendors(request, resolved, layout, work.products));
         diagnostics.stop_on_errors()?;
-        let finished = Finisher { task: self.task, namer, diagnostics }.finish(resolved, work.drafts);
+        let mut finished = Finisher { task: self.task, namer, diagnostics }.finish(resolved, work.drafts);
         if finished.has_steps || layout.destination == Destination::Ninja || !layout.launcher.is_empty() {
-            diagnostics.extend(collisions(system, request, &finished.drafts));
+            diagnostics.extend(collisions(system, request, finished.drafts.make_contiguous()));
         }
         Ok(finished)
     }
@@ -136,7 +136,7 @@ impl<'a> Planner<'a> {
     fn clangs_own_command(&self, argv: &[OsString], namer: &mut Namer<'_>) -> Draft {
         let compilation = namer.compilation(&self.task.request.inputs[0], self.task.request.default_vendor());
         let mut job = Job::new(JobKind::Compile, None, &argv[0]);
-        job.args(&argv[1..]).outputs.extend(compilation.output.clone());
+        job.args(&argv[1..]).outputs.extend(compilation.output.as_deref().map(Path::to_owned));
         if self.task.request.flags.has(Flag::WriteDepfile) {
             job.depfile = Some(users_depfile(&compilation));
         }
@@ -180,11 +180,11 @@ impl<'a> Planner<'a> {
                 } else {
                     work.drafts.extend(backend.compile_offloaded(&compilation));
                     if compilation.output.is_some() {
-                        work.products.push(compilation.product);
+                        work.products.push(compilation.product.to_path_buf());
                     }
                 }
                 if let Some(output) = compilation.output {
-                    *object = output;
+                    *object = output.to_path_buf();
                 }
             }
             if links {

@@ -48,7 +48,11 @@ fn plan(system: &System, command_line: CommandLine, options: &PlanOptions) -> Re
     let plan = driver.plan_command_line(system, command_line, destination)?;
     match slots {
         Some(slots) if plan.passes() && plan.question == Question::Plan => run(plan, slots, options.format),
-        _ => Ok(Outcome::new(body(&plan, options.format)?, plan.diagnostics())),
+        _ => {
+            // The process is about to end, and freeing a large plan word by word would take a tenth of its time.
+            let plan = std::mem::ManuallyDrop::new(plan);
+            Ok(Outcome::new(body(&plan, options.format)?, plan.diagnostics()))
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Checks that no file of a plan destroys an input, and that each output has one writer and appears where the user
 //! expects it.
 
-use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Diagnostics, FileId, Locator, System, shell};
+use crate::base::{Code, Diagnostic, Diagnostics, Locator, System, shell};
 use crate::gpu::Vendor;
 use crate::plan::files::compilation::{Draft, is_stream, with_vendor};
 use crate::plan::files::depfiles::users_depfile;
@@ -40,6 +40,12 @@ pub(crate) fn shared_output(request: &Request<'_>, drafts: &[Draft]) -> Option<D
     None
 }
 
+#[derive(PartialEq)]
+enum Use {
+    Read,
+    Written,
+}
+
 /// Errors for the files that would destroy an input, by any path or link, and for those that two jobs write.
 pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft]) -> Vec<Diagnostic> {
     let mut named = NamedFiles::of(system, request.all_flags.iter());
@@ -52,25 +58,26 @@ pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft
     let inputs = request.inputs.iter().filter(is_guarded).map(|input| &input.path);
     let mut locator = Locator::new(system.working_folder());
     let inputs = inputs.chain(&named.read).chain(&request.command_line.response_files);
-    let inputs: HashSet<FileId> =
-        inputs.filter(|path| !is_stream(path)).map(|path| locator.locate(path)).collect();
+    let mut uses = HashMap::with_capacity(request.inputs.len() + drafts.len());
+    uses.extend(inputs.filter(|path| !is_stream(path)).map(|path| (locator.locate(path), Use::Read)));
 
     let mut errors = Vec::new();
-    let mut written = HashSet::new();
     let writers = drafts.iter().map(|draft| &draft.job).filter(|job| !job.appends);
     for path in writers.flat_map(|job| job.written_files()).filter(|path| !is_stream(path)) {
-        let file = locator.locate(path);
-        if inputs.contains(&file) {
-            errors.push(overwrites_input(path));
-        } else if !written.insert(file) {
-            let error =
-                Diagnostic::error(Code::OutputConflict, format!("{} would be written twice", path.display()));
-            errors.push(error.with_help("build those sources in separate commands, each with its own -o"));
+        match uses.entry(locator.locate(path)) {
+            Entry::Vacant(unused) => _ = unused.insert(Use::Written),
+            Entry::Occupied(used) if *used.get() == Use::Read => errors.push(overwrites_input(path)),
+            Entry::Occupied(_) => errors.push(written_twice(path)),
         }
     }
-    named.written.retain(|path| inputs.contains(&locator.locate(path)));
+    named.written.retain(|path| uses.get(&locator.locate(path)) == Some(&Use::Read));
     errors.extend(named.written.iter().map(|path| overwrites_input(path)));
     errors
+}
+
+fn written_twice(path: &Path) -> Diagnostic {
+    Diagnostic::error(Code::OutputConflict, format!("{} would be written twice", path.display()))
+        .with_help("build those sources in separate commands, each with its own -o")
 }
 
 pub(crate) fn overwrites_input(path: &Path) -> Diagnostic {

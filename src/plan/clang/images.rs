@@ -41,35 +41,36 @@ fn fatbin_jobs(
     output: &Path,
 ) -> Vec<Draft> {
     let toolchain = commands.toolchain;
-    let ptx_of = |arch: Arch| compilation.intermediate_for(arch, "ptx");
-    let cubin_of = |target: Target| {
-        compilation.intermediate_for(Target { kinds: Kinds::MACHINE_CODE, ..target }, "cubin")
-    };
-    let mut drafts = Vec::new();
-    for arch in commands.archs() {
-        let ptx = ptx_of(arch);
-        drafts.push(commands.device_job(compilation, arch, Some("-S"), Some(&ptx)));
-        for target in assembled_from(commands, arch) {
-            drafts.push(Draft::tool(ptxas(
-                toolchain,
-                commands.flags_of(arch),
-                target.arch,
-                &ptx,
-                &cubin_of(target),
-            )));
-        }
-    }
+    let mut drafts = Vec::with_capacity(2 * toolchain.targets.len() + 2);
     let mut images = Vec::new();
-    for &target in &toolchain.targets {
-        let Some(sm) = target.arch.sm() else { continue };
-        if target.machine_code() {
-            images.push(FatbinImage::Cubin(sm, cubin_of(target)));
-        }
-        if target.ptx() {
-            images.push(FatbinImage::Ptx(sm, ptx_of(target.source)));
+    for arch in commands.archs() {
+        let ptx = compilation.intermediate_for(arch, "ptx");
+        drafts.push(commands.device_job(compilation, arch, Some("-S"), Some(&ptx)));
+        for (place, &target) in
+            toolchain.targets.iter().enumerate().filter(|(_, target)| target.source == arch)
+        {
+            let Some(sm) = target.arch.sm() else { continue };
+            if target.machine_code() {
+                let cubin =
+                    compilation.intermediate_for(Target { kinds: Kinds::MACHINE_CODE, ..target }, "cubin");
+                drafts.push(Draft::tool(ptxas(
+                    toolchain,
+                    commands.flags_of(arch),
+                    target.arch,
+                    &ptx,
+                    &cubin,
+                )));
+                images.push((place, FatbinImage::Cubin(sm, cubin)));
+            }
+            if target.ptx() {
+                images.push((place, FatbinImage::Ptx(sm, ptx.clone())));
+            }
         }
     }
-    drafts.push(Draft::tool(fatbinary(toolchain, commands.flags_of(any_arch), &images, output)));
+    // The fatbin has them in the order of the targets.
+    images.sort_by_key(|(place, _)| *place);
+    let images = images.iter().map(|(_, image)| image);
+    drafts.push(Draft::tool(fatbinary(toolchain, commands.flags_of(any_arch), images, output)));
     drafts
 }
 
@@ -96,7 +97,7 @@ pub(super) fn device_only_jobs(commands: &Commands<'_>, compilation: &Compilatio
     }
     let file_name = compilation.source.file_name().unwrap_or_default();
     let default_name = glued(file_name, format!("-{}.hipfb", offload_triple(Vendor::Amd)));
-    let bundling = compilation.making(compilation.output.clone().unwrap_or(default_name.into()));
+    let bundling = compilation.making(compilation.output.as_deref().unwrap_or(default_name.as_ref()));
     match commands.whole_job(&bundling) {
         Some(whole) => vec![whole],
         None => package_jobs(commands, &bundling, &bundling.product),
@@ -131,14 +132,14 @@ fn jobs_for_arch(commands: &Commands<'_>, compilation: &Compilation, arch: Arch)
             )];
         }
     };
-    let making = compilation.making(output_name(compilation, arch, extension));
+    let making = compilation.making(&output_name(compilation, arch, extension));
     vec![commands.device_job(&making, arch, Some(stop), Some(&making.product))]
 }
 
 /// The PTX for `arch`, and each cubin that is assembled from it.
 fn cubin_jobs(commands: &Commands<'_>, compilation: &Compilation, arch: Arch) -> Vec<Draft> {
     let ptx = compilation.intermediate_for(arch, "ptx");
-    let making = compilation.making(output_name(compilation, arch, "o"));
+    let making = compilation.making(&output_name(compilation, arch, "o"));
     let mut drafts = vec![commands.device_job(&making, arch, Some("-S"), Some(&ptx))];
     for target in assembled_from(commands, arch) {
         let cubin = output_name(compilation, target.arch, "o");
@@ -156,7 +157,7 @@ fn cubin_jobs(commands: &Commands<'_>, compilation: &Compilation, arch: Arch) ->
 /// The name of `-o`, else one such as `foo-cuda-nvptx64-nvidia-cuda-sm_80.s`.
 fn output_name(compilation: &Compilation, arch: Arch, extension: &str) -> PathBuf {
     if let Some(named) = &compilation.output {
-        return named.clone();
+        return named.to_path_buf();
     }
     glued(stem(&compilation.source), format!("-{}-{arch}.{extension}", offload_triple(arch.vendor()))).into()
 }

@@ -152,7 +152,7 @@ fn job_of(step: &[String], intermediates: &[String], compilation: &Compilation) 
     let output = output_of(step);
     job.outputs.extend(output.map(PathBuf::from));
     if step.last().is_some_and(|last| compilation.source.as_os_str() == &**last) {
-        job.inputs.push(compilation.source.clone());
+        job.inputs.push(compilation.source.to_path_buf());
     }
     let is_read =
         |file: &&String| Some(file.as_str()) != output && step.iter().any(|word| word.contains(*file));

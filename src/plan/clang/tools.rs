@@ -84,18 +84,20 @@ impl FatbinImage {
     fn flag(&self, release: Option<Release>) -> String {
         let has_image3 = release.is_none_or(|release| release >= FIRST_WITH_IMAGE3);
         match self {
-            Self::Cubin(sm, _) if has_image3 => format!("--image3=kind=elf,sm={}", sm.bare()),
-            Self::Ptx(sm, _) if has_image3 => format!("--image3=kind=ptx,sm={}", sm.virtual_arch().bare()),
-            Self::Cubin(sm, _) => format!("--image=profile={sm}"),
-            Self::Ptx(sm, _) => format!("--image=profile={}", sm.virtual_name()),
+            Self::Cubin(sm, _) if has_image3 => format!("--image3=kind=elf,sm={},file=", sm.bare()),
+            Self::Ptx(sm, _) if has_image3 => {
+                format!("--image3=kind=ptx,sm={},file=", sm.virtual_arch().bare())
+            }
+            Self::Cubin(sm, _) => format!("--image=profile={sm},file="),
+            Self::Ptx(sm, _) => format!("--image=profile={},file=", sm.virtual_name()),
         }
     }
 }
 
-pub(super) fn fatbinary(
+pub(super) fn fatbinary<'a>(
     toolchain: &Toolchain,
     flags: &Flags<'_>,
-    images: &[FatbinImage],
+    images: impl Iterator<Item = &'a FatbinImage>,
     output: &Path,
 ) -> Job {
     let mut job = Job::new(JobKind::Package, None, toolchain.cuda_tool(CudaTool::Fatbinary));
@@ -118,7 +120,7 @@ pub(super) fn fatbinary(
         if file.contains(",") {
             file = glued(glued("\"", file), "\"");
         }
-        job.arg(glued(format!("{},file=", image.flag(toolchain.cuda_version())), file));
+        job.arg(glued(image.flag(toolchain.cuda_version()), file));
         job.inputs.push(image.path().to_owned());
     }
     if flags.is_on(Switch::Compress) {

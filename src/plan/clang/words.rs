@@ -25,7 +25,7 @@ pub(super) fn name_output(job: &mut Job, request: &Request<'_>, compilation: &Co
         && !request.flags.has(Flag::Output)
         && compilation.product.as_os_str() == glued(stem(&compilation.source), ".o");
     if is_clangs_own_name && request.flags.has(Flag::SideFile) {
-        job.outputs.push(compilation.product.clone());
+        job.outputs.push(compilation.product.to_path_buf());
     } else {
         job.writes(compilation.output.as_deref());
     }

@@ -1,43 +1,49 @@
 //! One source on its way to one output, and the rules for the names of its files.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::fingerprint::Fingerprint;
 use crate::base::text::glued;
 use crate::gpu::Vendor;
 use crate::plan::job::Job;
 
-/// One source, compiled for one vendor.
+/// One source, compiled for one vendor. Each of its jobs keeps a copy, so the paths are shared.
 #[derive(Clone)]
 pub(crate) struct Compilation {
-    pub source: PathBuf,
+    pub source: Rc<Path>,
     /// What its last job writes. `None` where that is standard output, or each architecture has a file of its own.
-    pub output: Option<PathBuf>,
+    pub output: Option<Rc<Path>>,
     /// What the user asked for: `output`, or the program that it is linked into.
-    pub product: PathBuf,
+    pub product: Rc<Path>,
     /// The depfile that `-MF` names for it.
     pub named_depfile: Option<PathBuf>,
     /// The same in all its jobs, and different from that of any other compilation.
     pub id: Fingerprint,
     /// The folder and the first part of every intermediate file's name.
-    pub scratch: PathBuf,
+    pub scratch: Rc<Path>,
 }
 
 impl Compilation {
     /// The same compilation, for one of several files that the user asked for.
-    pub fn making(&self, product: PathBuf) -> Self {
-        Self { output: Some(product.clone()), product, ..self.clone() }
+    pub fn making(&self, product: &Path) -> Self {
+        Self { output: Some(product.into()), product: product.into(), ..self.clone() }
     }
 
     /// An intermediate file that all passes share, such as `foo.fatbin`.
     pub fn intermediate(&self, extension: &str) -> PathBuf {
-        glued(&self.scratch, format!(".{extension}")).into()
+        self.scratch_with(&[".", extension])
     }
 
     /// An intermediate file of one pass or target, such as `foo.sm_80.ptx`.
     pub fn intermediate_for(&self, part: impl ToString, extension: &str) -> PathBuf {
-        self.intermediate(&format!("{}.{extension}", portable(&part.to_string())))
+        self.scratch_with(&[".", &portable(&part.to_string()), ".", extension])
+    }
+
+    fn scratch_with(&self, parts: &[&str]) -> PathBuf {
+        glued(&*self.scratch, parts.concat()).into()
     }
 }
 
@@ -67,8 +73,11 @@ impl Draft {
 const LONGEST_PART: usize = 100;
 
 /// A part of a file name that Windows, make and fatbinary all take.
-pub(crate) fn portable(name: &str) -> String {
+pub(crate) fn portable(name: &str) -> Cow<'_, str> {
     let is_safe = |c: char| c.is_alphanumeric() || "._+-".contains(c);
+    if name.len() <= LONGEST_PART && name.chars().all(is_safe) {
+        return name.into();
+    }
     name.chars().take(LONGEST_PART).map(|c| if is_safe(c) { c } else { '_' }).collect()
 }
 
@@ -78,7 +87,8 @@ pub(crate) fn stem(source: &Path) -> &OsStr {
 
 /// Standard output or a device, beside which nothing can be put.
 pub(crate) fn is_stream(path: &Path) -> bool {
-    path.as_os_str() == "-" || path.parent() == Some(Path::new("/dev")) || path.as_os_str() == "NUL"
+    let is_device = path.has_root() && path.parent() == Some(Path::new("/dev"));
+    is_device || path.as_os_str() == "-" || path.as_os_str() == "NUL"
 }
 
 /// `foo.o` becomes `foo.cuda.o`.

@@ -102,7 +102,7 @@ fn rule_targets(job: &Job, compilation: &Compilation, flags: &Flags<'_>) -> Vec<
         };
         return flags.all(Flag::DepfileTarget).map(spelled).collect();
     }
-    if job.outputs.contains(&compilation.product) {
+    if job.outputs.contains(&compilation.product.to_path_buf()) {
         return Vec::new();
     }
     vec![quoted_for_make(&compilation.product)]

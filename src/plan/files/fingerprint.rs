@@ -1,6 +1,8 @@
 //! The numbers that tell compilations apart: clang's `-cuid`, and a part of some file names.
 
 use std::ffi::OsStr;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use clap_lex::OsStrExt;
@@ -38,15 +40,14 @@ impl Fingerprint {
 
     /// Tells a source from one of the same name in another folder, and not from itself in another checkout. Recursive
     /// make builds `foo.cu` into `foo.o` in many folders, and HIP objects with one `-cuid` do not link.
-    pub fn with_source(self, system: &System, absolute: &Path) -> Self {
-        let text = if system.is_file(absolute) {
-            system.read_at_most(absolute, MOST_SOURCE_BYTES).ok()
-        } else {
-            None
-        };
+    pub fn with_source(self, system: &System, absolute: &Path, checkout: Option<&Path>) -> Self {
+        let mut text = Vec::new();
+        let read = |file: File| file.take(MOST_SOURCE_BYTES).read_to_end(&mut text);
         // A source that the build is yet to generate has only its place.
-        let Some(text) = text else { return self.with(absolute) };
-        let checkout = absolute.ancestors().skip(1).find(|folder| system.exists(&folder.join(".git")));
+        if !system.is_file(absolute) || system.open(absolute).and_then(read).is_err() {
+            return self.with(absolute);
+        }
+
         let place_in_checkout = checkout.and_then(|root| absolute.strip_prefix(root).ok());
         self.with(place_in_checkout.unwrap_or(Path::new(""))).with_bytes(&text)
     }

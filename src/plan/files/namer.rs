@@ -1,7 +1,9 @@
 //! Gives the compilations of one command their file names.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use indexmap::IndexSet;
 
@@ -19,9 +21,11 @@ pub(crate) struct Namer<'a> {
     has_both_vendors: bool,
     working_folder: PathBuf,
     flags: Fingerprint,
-    scratch_names_taken: HashSet<PathBuf>,
+    scratch_names_taken: HashSet<OsString>,
+    /// For each folder of sources.
+    checkouts: HashMap<OsString, Option<PathBuf>>,
     /// The folders that have been named beside an output.
-    scratch_folders: IndexSet<PathBuf>,
+    scratch_folders: IndexSet<OsString>,
 }
 
 impl<'a> Namer<'a> {
@@ -32,12 +36,13 @@ impl<'a> Namer<'a> {
             working_folder: task.system.working_folder(),
             flags: Fingerprint::of_flags(task.request),
             scratch_names_taken: HashSet::new(),
+            checkouts: HashMap::new(),
             scratch_folders: IndexSet::new(),
         }
     }
 
     pub fn into_scratch_folders(self) -> Vec<PathBuf> {
-        self.scratch_folders.into_iter().collect()
+        self.scratch_folders.into_iter().map(PathBuf::from).collect()
     }
 
     /// The program that a link makes.
@@ -46,24 +51,27 @@ impl<'a> Namer<'a> {
     }
 
     pub fn compilation(&mut self, input: &Input<'_>, vendor: Vendor) -> Compilation {
-        let source = input.path.clone();
+        let source = Rc::<Path>::from(&*input.path);
         // Only a source with device code is compiled once for each vendor.
         let own = |path| if input.is_offloaded() { self.for_vendor(path, vendor) } else { path };
-        let output = self.output_name(input).map(own);
+        let output = self.output_name(input).map(own).map(Rc::<Path>::from);
         let named_depfile = self.named(Flag::Depfile).map(own);
         let after_source = self.for_vendor(stem(&source).into(), vendor);
         let links = self.task.request.stop == Stop::Link;
-        let product =
-            if links { self.program(vendor) } else { output.clone().unwrap_or(after_source.clone()) };
+        let product = if links {
+            self.program(vendor).into()
+        } else {
+            output.clone().unwrap_or(after_source.as_path().into())
+        };
 
         let by_names = self.by_names(&source, &product).with(vendor.language());
-        let id = by_names.with_source(self.task.system, &self.working_folder.join(&source));
-        let beside =
-            if is_stream(&product) { self.in_place_of_output(&after_source) } else { product.clone() };
-        let scratch = self.scratch_name(&beside, &source, by_names);
+        let absolute = self.working_folder.join(&source);
+        let id = by_names.with_source(self.task.system, &absolute, self.checkout_of(&absolute));
+        let beside = if is_stream(&product) { &self.in_place_of_output(&after_source) } else { &*product };
+        let scratch = self.scratch_name(beside, &source, by_names).into();
         let mut compilation = Compilation { source, output, product, named_depfile, id, scratch };
         if links {
-            compilation.output = Some(compilation.intermediate("o"));
+            compilation.output = Some(compilation.intermediate("o").into());
         }
         compilation
     }
@@ -75,7 +83,7 @@ impl<'a> Namer<'a> {
         }
         let (source, product) = self.source_and_product(&job);
         let id = self.by_names(&source, &product);
-        let scratch = self.scratch_name(&product, &source, id);
+        let scratch = self.scratch_name(&product, &source, id).into();
         let named_depfile = self.named(Flag::Depfile);
         Draft::compile(
             job,
@@ -88,7 +96,7 @@ impl<'a> Namer<'a> {
     pub fn folder_for_steps(&mut self, command: &Job) -> PathBuf {
         let (source, product) = self.source_and_product(command);
         let folder = self.scratch_folder(&product);
-        let name = portable(&product.file_name().unwrap_or_default().to_string_lossy());
+        let name = portable(&product.file_name().unwrap_or_default().to_string_lossy()).into_owned();
         if self.task.layout.build_dir.is_some() {
             return folder.join(self.marked(&name, self.by_names(&source, &product)));
         }
@@ -96,7 +104,7 @@ impl<'a> Namer<'a> {
         let mut candidates = (1..).map(|number| {
             folder.join(if number == 1 { "nvcc".to_owned() } else { format!("nvcc-{number}") })
         });
-        candidates.find(|candidate| self.scratch_names_taken.insert(candidate.clone())).unwrap_or(folder)
+        candidates.find(|candidate| self.scratch_names_taken.insert(candidate.into())).unwrap_or(folder)
     }
 
     /// The start of the names of one job's response files.
@@ -106,6 +114,15 @@ impl<'a> Namer<'a> {
             self.by_names(&source, &product).with(job.arch.map(|arch| arch.to_string()).unwrap_or_default());
         let folder = self.scratch_folder(&product);
         folder.join(self.marked("arguments", id))
+    }
+
+    /// The root of the git checkout that a source is in.
+    fn checkout_of(&mut self, source: &Path) -> Option<&Path> {
+        let has_git = |folder: &&Path| self.task.system.exists(&folder.join(".git"));
+        let entry = self.checkouts.entry(source.parent()?.into());
+        entry
+            .or_insert_with_key(|folder| Path::new(folder).ancestors().find(has_git).map(Path::to_owned))
+            .as_deref()
     }
 
     fn named(&self, flag: Flag) -> Option<PathBuf> {
@@ -150,18 +167,18 @@ impl<'a> Namer<'a> {
             return unlike_flag(folder.clone());
         }
         let folder = unlike_flag(glued(beside, ".offload").into());
-        self.scratch_folders.insert(folder.clone());
+        self.scratch_folders.insert(folder.clone().into());
         folder
     }
 
     /// The source's name in the scratch folder, with a mark where the name alone could clash.
     fn scratch_name(&mut self, beside: &Path, source: &Path, id: Fingerprint) -> PathBuf {
         let folder = self.scratch_folder(beside);
-        let name = portable(&stem(source).to_string_lossy());
+        let name = portable(&stem(source).to_string_lossy()).into_owned();
         // Other commands may share a build folder, and we cannot see their names.
         let is_ours_alone = self.task.layout.build_dir.is_none();
-        if is_ours_alone && self.scratch_names_taken.insert(folder.join(&name)) {
-            return folder.join(name);
+        if is_ours_alone && self.scratch_names_taken.insert(folder.join(&name).into()) {
+            return folder.join(&name);
         }
         folder.join(self.marked(&name, id))
     }
@@ -173,13 +190,13 @@ impl<'a> Namer<'a> {
         format!("{name}-{:08x}", id.with(seen_from(&build_dir, &self.working_folder)).0 >> 32)
     }
 
-    fn source_and_product(&self, job: &Job) -> (PathBuf, PathBuf) {
+    fn source_and_product(&self, job: &Job) -> (Rc<Path>, Rc<Path>) {
         let source = job.inputs.first().cloned().unwrap_or_default();
         let product = match job.outputs.iter().find(|path| !is_stream(path)) {
             Some(output) => output.clone(),
             None => self.in_place_of_output(Path::new(stem(&source))),
         };
-        (source, product)
+        (source.into(), product.into())
     }
 
     /// A command that writes no file is named after its source. Others that run at the same time may have a source of

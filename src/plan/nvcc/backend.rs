@@ -118,7 +118,7 @@ impl<'a> NvccBackend<'a> {
         } else {
             ("-ptx", Some(self.default_name(compilation, target, "ptx")))
         };
-        let compilation = match compilation.output.clone().or(default_name) {
+        let compilation = match compilation.output.as_deref().or(default_name.as_deref()) {
             Some(output) => compilation.making(output),
             None => compilation.clone(),
         };

@@ -70,7 +70,7 @@ pub(super) fn is_for_host_compiler(arg: &Arg) -> bool {
 
 /// The value of `-Xcompiler` is a list, whose items reach the shell as they are.
 pub(super) fn for_host_compiler(word: impl AsRef<OsStr>) -> OsString {
-    let quoted = String::from_utf8_lossy(&shell::quoted(word)).into_owned();
+    let quoted = String::from_utf8_lossy(&shell::quoted(&word)).into_owned();
     let escaped = quoted.replace('\\', r"\\").replace(',', r"\,").replace('"', "\\\"");
     format!("-Xcompiler={escaped}").into()
 }

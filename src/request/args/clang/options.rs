@@ -4,6 +4,19 @@
 /// every word that starts with it. The lines are sorted.
 const TABLE: &str = include_str!("options.txt");
 
+/// Where each line starts. The compiler finds that, since it would be a quarter of a plan's work.
+static LINE_STARTS: [u32; MOST_LINES] = {
+    let (mut starts, mut line, mut at) = ([TABLE.len() as u32; MOST_LINES], 0, 0);
+    while at < TABLE.len() {
+        if at == 0 || TABLE.as_bytes()[at - 1] == b'\n' {
+            (starts[line], line) = (at as u32, line + 1);
+        }
+        at += 1;
+    }
+    starts
+};
+
+const MOST_LINES: usize = 4096;
 const LONGEST_NAME: usize = 80;
 
 pub(crate) struct ClangOption<'a> {
@@ -17,41 +30,27 @@ pub(crate) fn find(word: &[u8]) -> Option<ClangOption<'_>> {
     let text = word[..word.len().min(LONGEST_NAME)].utf8_chunks().next()?.valid();
     if text.len() == word.len()
         && !text.ends_with('*')
-        && let Some(separate_values) = values_of(text)
+        && let Some(separate_values) = values_of(text, " ")
     {
         return Some(ClangOption { name: text, separate_values });
     }
     let starts = (2..=text.len()).filter_map(|length| text.get(..length));
-    let possible_names = starts.take_while(|start| starts_some_name(start));
+    let possible_names = starts.take_while(|start| table_from(start).starts_with(start));
     possible_names
-        .filter_map(|name| Some(ClangOption { name, separate_values: values_of(&format!("{name}*"))? }))
+        .filter_map(|name| Some(ClangOption { name, separate_values: values_of(name, "* ")? }))
         .last()
 }
 
-fn starts_some_name(start: &str) -> bool {
-    table_from(start).starts_with(start)
+/// `ending` stands between the name and its number.
+fn values_of(name: &str, ending: &str) -> Option<usize> {
+    let line = table_from(&[name, ending].concat()).strip_prefix(name)?.strip_prefix(ending)?;
+    line.lines().next()?.parse().ok()
 }
 
-fn values_of(name: &str) -> Option<usize> {
-    let line = table_from(name).lines().next()?;
-    line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok()
-}
-
-/// The table from its first line that does not sort before `name`. The search is in the text itself, since splitting
-/// that into lines would be a quarter of a plan's work.
+/// The table from its first line that does not sort before `name`.
 fn table_from(name: &str) -> &'static str {
-    let (mut low, mut high) = (0, TABLE.len());
-    while low < high {
-        let middle = (low + high) / 2;
-        let start = TABLE[..middle].rfind('\n').map_or(0, |end| end + 1);
-        let line = TABLE[start..].split_inclusive('\n').next().unwrap_or_default();
-        if line < name {
-            low = start + line.len();
-        } else {
-            high = start;
-        }
-    }
-    &TABLE[low..]
+    let line = LINE_STARTS.partition_point(|&at| (at as usize) < TABLE.len() && &TABLE[at as usize..] < name);
+    &TABLE[LINE_STARTS[line] as usize..]
 }
 
 #[cfg(test)]
@@ -62,8 +61,8 @@ mod tests {
     fn every_recorded_name_is_found() {
         assert!(TABLE.is_ascii() && TABLE.lines().count() > 3000);
         for (name, values) in TABLE.lines().map(|line| line.rsplit_once(' ').unwrap()) {
-            assert_eq!(values_of(name), values.parse().ok(), "{name}");
+            assert_eq!(values_of(name, " "), values.parse().ok(), "{name}");
         }
-        assert_eq!(["", "-", "~", "--CLASS"].map(values_of), [None; 4]);
+        assert_eq!(["", "-", "~", "--CLASS"].map(|name| values_of(name, " ")), [None; 4]);
     }
 }

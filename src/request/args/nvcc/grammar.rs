@@ -1,12 +1,20 @@
 //! Reads a word, and a value that is a list, as nvcc does.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
+use std::sync::LazyLock;
 
 use clap_lex::OsStrExt;
 
 use super::option::{NvccOption, Value};
 use super::options::NVCC_OPTIONS;
 use crate::request::args::row::Holds;
+
+static BY_NAME: LazyLock<HashMap<&OsStr, &NvccOption>> = LazyLock::new(|| {
+    let names =
+        |option: &'static NvccOption| [option.long, option.short].map(|name| (OsStr::new(name), option));
+    NVCC_OPTIONS.iter().rev().flat_map(names).collect()
+});
 
 pub(crate) struct NvccFlag<'a> {
     pub option: &'static NvccOption,
@@ -32,8 +40,9 @@ pub(crate) fn recognise<'a>(word: &'a OsStr, next: Option<&OsStr>) -> Option<Nvc
 
 fn by_whole_name<'a>(word: &'a OsStr, next: Option<&OsStr>) -> Option<NvccFlag<'a>> {
     let (name, joined) = word.split_once("=").map_or((word, None), |(name, value)| (name, Some(value)));
-    let option = NVCC_OPTIONS.iter().find(|option| option.is_named(name, joined.is_some()))?;
+    let option = *BY_NAME.get(name)?;
     let value = match (joined, option.value) {
+        (Some(_), Value::Without) => return None,
         (Some(value), _) => ValueAt::SameWord(value),
         (None, Value::Without) => ValueAt::Nowhere,
         (None, Value::Optional) if next.is_none_or(|next| next.starts_with("-")) => ValueAt::Nowhere,
@@ -42,10 +51,12 @@ fn by_whole_name<'a>(word: &'a OsStr, next: Option<&OsStr>) -> Option<NvccFlag<'
     Some(NvccFlag { option, value })
 }
 
+/// Such as `-O3`.
 fn with_joined_value(word: &OsStr) -> Option<NvccFlag<'_>> {
-    NVCC_OPTIONS
-        .iter()
-        .find_map(|option| Some(NvccFlag { option, value: ValueAt::SameWord(option.joined_value(word)?) }))
+    let mut joinable = NVCC_OPTIONS.iter().filter(|option| option.value == Value::Joinable);
+    joinable.find_map(|option| {
+        Some(NvccFlag { option, value: ValueAt::SameWord(word.strip_prefix(option.short)?) })
+    })
 }
 
 /// Both compilers have these names, and nvcc would refuse the value: `-Os`, `-target`, `-x cuda`, `-Werror -c`.
