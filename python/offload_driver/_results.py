@@ -1,6 +1,6 @@
 """The command's JSON as dataclasses. `offload-driver generate schema` describes each field."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -35,6 +35,8 @@ class Toolkit:
 
     version: str | None
     path: str | None
+    releases: list[str] = field(default_factory=list)
+    """With a range: every release that the list was checked against."""
 
 
 @dataclass(frozen=True)
@@ -216,5 +218,5 @@ def _convert(kind: Any, value: Any) -> Any:
     if get_origin(kind) is UnionType:
         return None if value is None else _convert(get_args(kind)[0], value)
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{field.name: _convert(field.type, value.get(field.name)) for field in fields(kind)})
+        return kind(**{part.name: _convert(part.type, value.get(part.name)) for part in fields(kind)})
     return value

@@ -16,8 +16,7 @@
 
 use super::driver::Driver;
 use super::results::Resolution;
-use crate::base::text::join;
-use crate::base::{Code, Diagnostic, Error, Origin, Releases, Severity, System};
+use crate::base::{Code, Diagnostic, Error, Origin, Releases, Severity, System, join};
 use crate::discover::{CudaTool, ToolsCompiler, nvcc_named_for_cc};
 use crate::gpu::{Capability, Target, Vendor};
 use crate::request::args::{CommandLine, Flag};
@@ -73,7 +72,7 @@ fn launcher_in_variable(system: &System) -> Option<Diagnostic> {
         return None;
     }
     let message = "the list is checked against the nvcc behind the launcher in NVCC, but the cc crate takes all of NVCC for one program's name";
-    Some(Diagnostic::warning(Code::CacheBypassed, message).with_help("cc takes a cache from RUSTC_WRAPPER"))
+    Some(Code::CacheBypassed.warning(message).with_help("cc takes a cache from RUSTC_WRAPPER"))
 }
 
 fn print_cfgs(resolution: &Resolution, to: Dialect) {

@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::base::text::glued;
-use crate::base::{Code, Environment, Launcher, Origin, Release, Releases, Selector};
+use crate::base::{Code, Environment, Launcher, Origin, Release, Releases, Selector, glued};
 use crate::gpu::{Capability, Vendor};
 use crate::plan::{Grain, Layout};
 use crate::request::list::Dialect;

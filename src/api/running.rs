@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::driver::Driver;
-use crate::base::{Code, Diagnostic, Error, Origin, System};
+use crate::base::{Code, Error, Origin, System};
 use crate::doctor::{Checkup, ToolCheck, examine};
 use crate::gpu::Vendor;
 use crate::pipeline::Pipeline;
@@ -41,7 +41,7 @@ impl Driver {
 
     fn wrap_on(&self, system: &System, command: &[OsString]) -> Result<WrappedCommand, Error> {
         if command.is_empty() {
-            return Err(Diagnostic::error(Code::Usage, "there is no command to wrap").into());
+            return Err(Code::Usage.error("there is no command to wrap").into());
         }
         let Options { skip_unsupported, require, fallback, .. } = self.options.clone();
         let pipeline = Pipeline {

@@ -1,6 +1,6 @@
 //! Every diagnostic code, with the text that `explain` and the manual show.
 
-use std::fmt;
+use super::text::printed_as;
 
 macro_rules! codes {
     ($($variant:ident $name:literal $explanation:literal)*) => {
@@ -144,8 +144,4 @@ impl Code {
     }
 }
 
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+printed_as!(Code::name);

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::code::Code;
 use super::origin::Origin;
-use super::text::{join, nearest, printable};
+use super::text::{join, nearest, printable, printed_as};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,15 +22,11 @@ pub enum Severity {
     Note,
 }
 
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        })
-    }
-}
+printed_as!(Severity {
+    Error => "error",
+    Warning => "warning",
+    Note => "note",
+});
 
 /// One problem or decision, with its cause and what would work.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -46,22 +42,24 @@ struct Contents {
     origins: Vec<Origin>,
 }
 
+impl Code {
+    pub(crate) fn error(self, message: impl AsRef<str>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, self, message)
+    }
+
+    pub(crate) fn warning(self, message: impl AsRef<str>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, self, message)
+    }
+
+    pub(crate) fn note(self, message: impl AsRef<str>) -> Diagnostic {
+        Diagnostic::new(Severity::Note, self, message)
+    }
+}
+
 impl Diagnostic {
     pub(crate) fn new(severity: Severity, code: Code, message: impl AsRef<str>) -> Self {
         let message = printable(message.as_ref());
         Self(Box::new(Contents { severity, code, message, help: None, origins: Vec::new() }))
-    }
-
-    pub(crate) fn error(code: Code, message: impl AsRef<str>) -> Self {
-        Self::new(Severity::Error, code, message)
-    }
-
-    pub(crate) fn warning(code: Code, message: impl AsRef<str>) -> Self {
-        Self::new(Severity::Warning, code, message)
-    }
-
-    pub(crate) fn note(code: Code, message: impl AsRef<str>) -> Self {
-        Self::new(Severity::Note, code, message)
     }
 
     /// Adds one line of advice.
@@ -274,7 +272,8 @@ impl std::error::Error for Error {}
 /// JSON holds only Unicode, and a lossy copy would name another file.
 pub(crate) fn as_utf8(text: &OsStr) -> Result<&str, Diagnostic> {
     text.to_str().ok_or_else(|| {
-        Diagnostic::error(Code::TextUnwritable, format!("{text:?} is not UTF-8, so JSON cannot hold it"))
+        Code::TextUnwritable
+            .error(format!("{text:?} is not UTF-8, so JSON cannot hold it"))
             .with_help("--format=shell and --run keep such bytes as they are")
     })
 }
@@ -293,9 +292,7 @@ impl FromStr for Code {
             Some(meant) => format!("did you mean {meant}?"),
             None => "`offload-driver explain` lists them all".to_owned(),
         };
-        Err(Diagnostic::error(Self::Usage, format!("`{name}` is not a diagnostic code"))
-            .with_help(help)
-            .into())
+        Err(Self::Usage.error(format!("`{name}` is not a diagnostic code")).with_help(help).into())
     }
 }
 

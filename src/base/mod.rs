@@ -8,7 +8,7 @@ mod origin;
 mod probe;
 pub(crate) mod shell;
 mod system;
-pub(crate) mod text;
+mod text;
 mod version;
 
 pub use code::Code;
@@ -19,5 +19,10 @@ pub(crate) use identity::Locator;
 pub(crate) use origin::Origin;
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};
 pub(crate) use system::{Environment, System};
+#[cfg(any(feature = "inspect", feature = "json"))]
+pub(crate) use text::decode;
+pub(crate) use text::{
+    BYTE_ORDER_MARK, decode_utf8, glued, join, nearest, printable, printed_as, program_name, series,
+};
 pub use version::{Release, Releases};
 pub(crate) use version::{Version, decimal, number_after};

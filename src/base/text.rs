@@ -80,3 +80,22 @@ pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
 pub(crate) fn decode_utf8(bytes: &[u8]) -> Option<&str> {
     Some(str::from_utf8(bytes).ok()?.trim_start_matches(BYTE_ORDER_MARK))
 }
+
+/// Makes an enum print as the word that is given for each variant, or as its `name()`.
+macro_rules! printed_as {
+    ($type:ty { $($variant:ident => $word:literal,)+ }) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self { $(Self::$variant => $word,)+ })
+            }
+        }
+    };
+    ($type:ident::name) => {
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+    };
+}
+pub(crate) use printed_as;

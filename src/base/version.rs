@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::code::Code;
-use super::diagnostic::{Diagnostic, Error};
+use super::diagnostic::Error;
 
 /// A `major.minor` number: a CUDA release such as 12.9, or a PTX ISA such as 8.8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,7 +54,7 @@ impl FromStr for Release {
             Some(version) => Ok(version.release()),
             None => {
                 let message = format!("`{text}` is not a version such as 12.8");
-                Err(Diagnostic::error(Code::CudaReleaseUnknown, message).into())
+                Err(Code::CudaReleaseUnknown.error(message).into())
             }
         }
     }
@@ -106,7 +106,7 @@ impl FromStr for Releases {
         text.parse().map(|range| Self(OneOrRange::Range(range))).map_err(|cause| {
             let message =
                 format!("`{text}` is not a version such as 12.8, or a range such as >=12.4,<13: {cause}");
-            Diagnostic::error(Code::CudaReleaseUnknown, message).into()
+            Code::CudaReleaseUnknown.error(message).into()
         })
     }
 }

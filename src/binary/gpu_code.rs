@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::base::Release;
+use crate::base::{Release, printed_as};
 use crate::gpu::{Arch, Vendor};
 
 /// The form of some GPU code.
@@ -22,17 +22,13 @@ pub enum ImageKind {
     Bitcode,
 }
 
-impl fmt::Display for ImageKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Cubin => "cubin",
-            Self::Ptx => "ptx",
-            Self::Lto => "lto",
-            Self::CodeObject => "code-object",
-            Self::Bitcode => "bitcode",
-        })
-    }
-}
+printed_as!(ImageKind {
+    Cubin => "cubin",
+    Ptx => "ptx",
+    Lto => "lto",
+    CodeObject => "code-object",
+    Bitcode => "bitcode",
+});
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum ImageArch {

@@ -7,8 +7,7 @@ use std::str::FromStr;
 use clap::{Args, ValueEnum, ValueHint};
 
 use crate::api::Driver;
-use crate::base::text::join;
-use crate::base::{Code, Diagnostic, Error, Origin, Releases, Selector, System, Version};
+use crate::base::{Code, Diagnostic, Error, Origin, Releases, Selector, System, Version, join};
 use crate::gpu::{Capability, Vendor};
 use crate::request::BuildTool;
 
@@ -145,7 +144,8 @@ pub(super) fn with_launcher(driver: Driver, command: Option<&str>) -> Result<Dri
     let driver = std::env::current_exe().into_iter().fold(driver, Driver::helper);
     let Some(command) = command else { return Ok(driver) };
     let error = || {
-        Diagnostic::error(Code::Usage, "the launcher has a quote that is never closed")
+        Code::Usage
+            .error("the launcher has a quote that is never closed")
             .at(&Origin::assignment("--launcher", command))
     };
     Ok(driver.launcher(System::default().command_in(command.as_ref()).ok_or_else(error)?))

@@ -7,8 +7,7 @@ use super::clang::InstalledClang;
 use super::cuda::{CudaToolkit, toolkits_of_nvcc};
 use super::host_compiler::check_is_off;
 use super::search::FoundBy;
-use crate::base::text::series;
-use crate::base::{Code, Compiler, Diagnostic, Origin, System};
+use crate::base::{Code, Compiler, Diagnostic, Origin, System, series};
 use crate::gpu::Vendor;
 use crate::request::args::{Flag, Flags, Grammar, flags_in};
 use crate::request::{BuildTool, Options};
@@ -63,10 +62,8 @@ impl ToolsCompiler {
     /// The same, with an error that says how to give the tool a compiler.
     pub fn required(system: &System, tool: BuildTool, vendor: Vendor) -> Result<Self, Diagnostic> {
         let Some(compiler) = Self::of(system, tool, vendor) else {
-            let error = Diagnostic::error(
-                Code::CompilerNotFound,
-                format!("{tool} will find no compiler for {vendor} GPUs"),
-            );
+            let error =
+                Code::CompilerNotFound.error(format!("{tool} will find no compiler for {vendor} GPUs"));
             return Err(error.with_help(how_to_name_compiler(tool, vendor)));
         };
         if system.program_at(compiler.path.clone()).is_none() {
@@ -76,7 +73,7 @@ impl ToolsCompiler {
                 compiler.found_by
             );
             let help = format!("correct {}, or install the compiler there", compiler.found_by);
-            return Err(Diagnostic::error(Code::CompilerNotFound, message).with_help(help));
+            return Err(Code::CompilerNotFound.error(message).with_help(help));
         }
         if let Some(host) = &compiler.host
             && !system.is_folder(host)
@@ -86,7 +83,7 @@ impl ToolsCompiler {
                 format!("{tool} will give nvcc the host compiler {}, which does not exist", host.display());
             let or_flags = if tool == BuildTool::Cmake { " or CUDAFLAGS" } else { "" };
             let help = format!("correct {}{or_flags}", host_variable(tool));
-            return Err(Diagnostic::error(Code::CompilerNotFound, message).with_help(help));
+            return Err(Code::CompilerNotFound.error(message).with_help(help));
         }
         Ok(compiler)
     }
@@ -153,7 +150,7 @@ pub(crate) fn disagreement(system: &System, checked: Option<&CudaToolkit>) -> Op
             toolkit.found_by
         )
     });
-    let mut warning = Diagnostic::warning(Code::ToolkitMismatch, series(choices, "but"));
+    let mut warning = Code::ToolkitMismatch.warning(series(choices, "but"));
     if let Some(checked) = checked {
         warning = warning.with_help(format!(
             "the list was checked against CUDA {}; --for=TOOL checks it against that tool's",

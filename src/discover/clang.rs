@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::lack::Lack;
 use super::search::FoundBy;
-use crate::base::text::program_name;
-use crate::base::{Compiler, Family, System, Version, decimal};
+use crate::base::{Compiler, Family, System, Version, decimal, program_name};
 use crate::gpu::clang;
 
 /// How far `clang++-N` is looked for beyond the known releases. Asking for each name costs less than

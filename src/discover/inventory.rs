@@ -1,7 +1,6 @@
 //! Every CUDA, ROCm and clang of this machine, for a person to look at.
 
 use std::collections::HashSet;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::clang::find_clangs;
@@ -10,7 +9,7 @@ use super::lack::Lack;
 use super::named::toolkits_in;
 use super::rocm::{all_rocms, named_rocms};
 use super::search::{FoundBy, NamedPath, Search};
-use crate::base::{Diagnostic, Diagnostics, Release, System};
+use crate::base::{Diagnostic, Diagnostics, Release, System, printed_as};
 
 /// What an [`Installation`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,15 +23,11 @@ pub enum InstallationKind {
     Clang,
 }
 
-impl fmt::Display for InstallationKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Cuda => "CUDA",
-            Self::Rocm => "ROCm",
-            Self::Clang => "clang",
-        })
-    }
-}
+printed_as!(InstallationKind {
+    Cuda => "CUDA",
+    Rocm => "ROCm",
+    Clang => "clang",
+});
 
 /// A toolkit or compiler that is installed.
 #[derive(Clone, Debug)]

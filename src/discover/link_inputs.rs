@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Origin, System};
+use crate::base::{Code, Diagnostic, Origin, System, series};
 use crate::binary::{GpuFile, ImageKind};
 use crate::gpu::{Arch, Packing, Target, Vendor};
 use crate::request::args::{Arg, Flag, Mode, NvccSetting, Stop, extensions};
@@ -80,7 +79,7 @@ impl LinkInputs {
                     path.display()
                 );
                 let help = "give the link the same architecture flags as the compile";
-                return Some(Diagnostic::warning(Code::DeviceLink, message).with_help(help));
+                return Some(Code::DeviceLink.warning(message).with_help(help));
             }
         }
         None
@@ -92,10 +91,7 @@ impl LinkInputs {
             "{} was not read, so it is not known whether it needs a device link",
             self.unread.first()?.display()
         );
-        Some(
-            Diagnostic::warning(Code::DeviceLink, message)
-                .with_help("if it has relocatable device code, pass -fgpu-rdc"),
-        )
+        Some(Code::DeviceLink.warning(message).with_help("if it has relocatable device code, pass -fgpu-rdc"))
     }
 }
 

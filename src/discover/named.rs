@@ -38,8 +38,8 @@ pub(super) fn named_compiler(
     if name.as_os_str() == "nvcc" {
         return Ok(CompilerSource::ToolkitsNvcc);
     }
-    let refusal = |code, cause: &str| {
-        Diagnostic::error(code, format!("the compiler {} {cause}", name.display()))
+    let refusal = |code: Code, cause: &str| {
+        code.error(format!("the compiler {} {cause}", name.display()))
             .with_help("--compiler takes clang, nvcc, hipcc, or the path of one of them")
             .at(&Origin::assignment("--compiler", name.display()))
     };
@@ -108,7 +108,7 @@ pub(super) fn toolkits_in(system: &System, named: &NamedPath) -> Result<Vec<Cuda
         None => "`offload-driver toolkits` lists those that are found".to_owned(),
     };
     let message = format!("there is no CUDA toolkit in {}: {cause}", named.path.display());
-    Err(Diagnostic::error(Code::CudaNotFound, message).with_help(help).at(&named.origin))
+    Err(Code::CudaNotFound.error(message).with_help(help).at(&named.origin))
 }
 
 /// At least one toolkit.
@@ -116,7 +116,7 @@ fn of_nvcc(system: &System, nvcc: &Path, found_by: FoundBy) -> Result<Vec<CudaTo
     let toolkits = toolkits_of_nvcc(system, nvcc, found_by);
     if toolkits.is_empty() {
         let message = format!("{} belongs to no CUDA toolkit, and does not tell its version", nvcc.display());
-        return Err(Diagnostic::error(Code::CudaNotFound, message));
+        return Err(Code::CudaNotFound.error(message));
     }
     Ok(toolkits)
 }
@@ -133,7 +133,7 @@ fn in_folder_and_of_nvcc(
     if toolkits.is_empty() {
         let message =
             format!("{} is CUDA {}, and --cuda-path names another release", nvcc.display(), releases[0]);
-        let error = Diagnostic::error(Code::ToolkitMismatch, message);
+        let error = Code::ToolkitMismatch.error(message);
         return Err(error.with_help("nvcc always uses its own toolkit").at(&folder.origin));
     }
     Ok(toolkits)
@@ -148,7 +148,7 @@ fn only_release(mut toolkits: Vec<CudaToolkit>, wanted: &Releases) -> Result<Vec
             first.release(),
             first.root.display()
         );
-        let error = Diagnostic::error(Code::ToolkitMismatch, message).with_help("give one of the two");
+        let error = Code::ToolkitMismatch.error(message).with_help("give one of the two");
         return Err(error.at(&Origin::assignment("--cuda-version", wanted)));
     }
     toolkits.retain(|toolkit| wanted.contains(toolkit.release()));
@@ -172,9 +172,7 @@ fn by_variables(
         if other.path != first.path && !leads_to(system, other, &toolkits[0]) {
             let (used, ignored) = (first.found_by, other.found_by);
             let message = format!("{used} and {ignored} name different folders; {used} is used");
-            diagnostics.push(
-                Diagnostic::warning(Code::ToolkitMismatch, message).at(&first.origin).at(&other.origin),
-            );
+            diagnostics.push(Code::ToolkitMismatch.warning(message).at(&first.origin).at(&other.origin));
         }
     }
     Ok(toolkits)

@@ -172,7 +172,8 @@ pub(super) struct MissingRocm(pub NamedPath);
 
 impl MissingRocm {
     pub fn diagnostic(&self) -> Diagnostic {
-        Diagnostic::error(Code::RocmNotFound, format!("there is no ROCm in {}", self.0.path.display()))
+        Code::RocmNotFound
+            .error(format!("there is no ROCm in {}", self.0.path.display()))
             .with_help("name the folder that has include/hip or amdgcn/bitcode")
             .at(&self.0.origin)
     }
@@ -232,7 +233,7 @@ pub(super) fn pinned_rocm(
     {
         let message =
             format!("{} names ROCm {release} ({}), not {wanted}", other.found_by, other.root.display());
-        let error = Diagnostic::error(Code::ToolkitMismatch, message).with_help("give one of the two");
+        let error = Code::ToolkitMismatch.error(message).with_help("give one of the two");
         diagnostics.push(error.at(&Origin::assignment("--rocm-version", wanted)));
     }
     named.into_iter().find(|rocm| {

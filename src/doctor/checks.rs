@@ -124,7 +124,7 @@ fn check_driver_alone(fleet: &Fleet, toolkit: Release) -> Option<Diagnostic> {
     }
     let message = format!("a driver for CUDA {driver} cannot load what CUDA {toolkit} builds");
     let help = format!("update the driver ({} or newer)", cuda::nearest(needed).oldest_driver());
-    Some(Diagnostic::error(Code::GpuNotServed, message).with_help(help))
+    Some(Code::GpuNotServed.error(message).with_help(help))
 }
 
 /// The PyTorch of the active environment refuses to build an extension with an nvcc of another major release.
@@ -143,5 +143,5 @@ fn check_torch_release(system: &System, nvcc: Release) -> Option<Diagnostic> {
     );
     let help =
         format!("set CUDA_HOME to a CUDA {}, or install a PyTorch for CUDA {}", own.major(), nvcc.major());
-    Some(Diagnostic::error(Code::ToolkitMismatch, message).with_help(help))
+    Some(Code::ToolkitMismatch.error(message).with_help(help))
 }

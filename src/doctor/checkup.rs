@@ -6,8 +6,7 @@ use std::thread;
 use super::checks::{Checked, Checker};
 use super::setups::setups;
 use super::trial::Trial;
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, Severity, System};
+use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, Severity, System, series};
 use crate::discover::native::{NoGpu, driver_version};
 use crate::discover::{FoundBy, HostCompiler, Machine, disagreement};
 use crate::gpu::Vendor;
@@ -106,7 +105,8 @@ fn with_gpus(system: &System, named: Fleet, findings: &mut Diagnostics) -> Check
 }
 
 fn no_toolchain(scope: &str) -> Diagnostic {
-    Diagnostic::error(Code::CompilerNotFound, format!("no compiler was found {scope}"))
+    Code::CompilerNotFound
+        .error(format!("no compiler was found {scope}"))
         .with_help("install a CUDA toolkit or ROCm, and put its bin folder on PATH")
         .with_help("`offload-driver toolkits` shows any parts that are installed")
 }

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::base::text::series;
-use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Family, Release, System};
+use crate::base::{Code, Compiler, Diagnostics, Family, Release, System, series};
 use crate::discover::{
     CudaTool, FoundBy, HostChoice, HostCompiler, InstalledClang, Machine, Rocm, ToolsCompiler,
     how_to_name_compiler,
@@ -105,10 +104,8 @@ pub(super) fn setups(
             let message = format!(
                 "{tool} will take {name} {release}, which {option} leaves out, so that is not examined"
             );
-            findings.push(
-                Diagnostic::warning(Code::ToolkitMismatch, message)
-                    .with_help(how_to_name_compiler(tool, vendor)),
-            );
+            findings
+                .push(Code::ToolkitMismatch.warning(message).with_help(how_to_name_compiler(tool, vendor)));
             continue;
         }
         match found.iter_mut().find(|known| known.is_same(system, &setup)) {
@@ -127,7 +124,7 @@ pub(super) fn setups(
         let message = format!("{} will find no compiler for {vendor} GPUs", series(&without_compiler, "and"));
         let helps =
             without_compiler.iter().map(|&tool| format!("{tool}: {}", how_to_name_compiler(tool, vendor)));
-        findings.push(Diagnostic::warning(Code::CompilerNotFound, message).with_helps(helps));
+        findings.push(Code::CompilerNotFound.warning(message).with_helps(helps));
     }
     found
 }

@@ -7,8 +7,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use super::checks::Checked;
-use crate::base::text::glued;
-use crate::base::{Code, Diagnostic, Diagnostics, Environment, Severity, in_time, kill_late_child};
+use crate::base::{Code, Diagnostic, Diagnostics, Environment, Severity, glued, in_time, kill_late_child};
 use crate::discover::GlibcClash;
 use crate::gpu::Vendor;
 use crate::request::list::{self, Dialect};
@@ -72,9 +71,8 @@ impl Trial {
     }
 
     pub(super) fn finding(&self) -> Option<Diagnostic> {
-        let error = |cause: String| {
-            Diagnostic::error(Code::TrialFailed, format!("a tiny kernel does not compile: {cause}"))
-        };
+        let error =
+            |cause: String| Code::TrialFailed.error(format!("a tiny kernel does not compile: {cause}"));
         Some(match self {
             Self::Compiled => return None,
             Self::WroteNothing => error("the compiler wrote no object".to_owned()),

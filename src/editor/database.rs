@@ -12,8 +12,9 @@ use serde_json::value::RawValue;
 
 use super::flags::EditorPass;
 use super::translator::Translator;
-use crate::base::text::decode;
-use crate::base::{Code, Diagnostic, Diagnostics, Environment, Error, Locator, Reported, System, as_utf8};
+use crate::base::{
+    Code, Diagnostic, Diagnostics, Environment, Error, Locator, Reported, System, as_utf8, decode,
+};
 use crate::gpu::Arch;
 use crate::pipeline::{Pipeline, ResolvedRequest};
 use crate::plan::{check_size, overwrites_input};
@@ -157,7 +158,7 @@ pub(crate) fn rewrite_database(
     };
     let entries: Vec<&RawValue> = entries.map_err(|cause| {
         let message = format!("{} is not a compilation database: {cause}", path.display());
-        diagnostics.refuse(Diagnostic::error(Code::DatabaseInvalid, message))
+        diagnostics.refuse(Code::DatabaseInvalid.error(message))
     })?;
     // A relative `directory` is reached from the database's own.
     let base = system.working_folder().join(&path).with_file_name("");
@@ -176,7 +177,7 @@ pub(crate) fn rewrite_database(
     }
     if unread > MOST_ENTRIES_NAMED {
         let message = format!("{} more entries are kept as they were", unread - MOST_ENTRIES_NAMED);
-        diagnostics.push(Diagnostic::warning(Code::EntryKept, message));
+        diagnostics.push(Code::EntryKept.warning(message));
     }
     database.finish(translator, system, diagnostics)
 }
@@ -234,11 +235,11 @@ fn kept(index: usize, entry: &RawValue, cause: &str) -> Diagnostic {
     let file =
         serde_json::from_str(entry.get()).ok().and_then(|fields| field::<String>(&fields, "file").ok());
     let name = file.map_or(String::new(), |file| format!(" ({file})"));
-    Diagnostic::warning(Code::EntryKept, format!("entry {}{name} is kept as it was: {cause}", index + 1))
+    Code::EntryKept.warning(format!("entry {}{name} is kept as it was: {cause}", index + 1))
 }
 
 fn failure(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::error(Code::FileUnreadable, format!("cannot {verb} {}: {error}", path.display()))
+    Code::FileUnreadable.error(format!("cannot {verb} {}: {error}", path.display()))
 }
 
 fn write_whole(path: &Path, contents: &[u8]) -> io::Result<()> {

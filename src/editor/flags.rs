@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::gpu::clang::Milestone;
 use crate::gpu::{Arch, Vendor};
 use crate::plan::{Layout, Pass, arch_list_override, common_flags, nvccs_defines, unlike_flag};

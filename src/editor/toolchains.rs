@@ -5,8 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::base::text::{glued, series};
-use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Family, System};
+use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Family, System, glued, series};
 use crate::discover::native::replace_native;
 use crate::discover::{CudaPart, Machine, Search, find_clangd_major};
 use crate::gpu::{Vendor, clang};
@@ -129,7 +128,7 @@ fn obstacle(toolchain: &Toolchain) -> Option<Diagnostic> {
                     toolchain.clang_version()?
                 );
                 let help = format!("use clangd {} or newer", clang::first_that_reads(release).major);
-                return Some(Diagnostic::warning(Code::CompilerUnsupported, message).with_help(help));
+                return Some(Code::CompilerUnsupported.warning(message).with_help(help));
             }
             (&toolkit.root, toolkit.lacks(&[CudaPart::Headers, CudaPart::CurandHeader, CudaPart::Libdevice]))
         }
@@ -141,16 +140,14 @@ fn obstacle(toolchain: &Toolchain) -> Option<Diagnostic> {
                 "no toolkit for {} GPUs was found, so clangd will miss its headers",
                 toolchain.vendor
             );
-            return Some(Diagnostic::warning(code, message));
+            return Some(code.warning(message));
         }
     };
     if lacks.is_empty() {
         return None;
     }
     let files = series(lacks.iter().map(|lack| lack.file()), "and");
-    let warning = Diagnostic::warning(
-        Code::ToolkitIncomplete,
-        format!("{} lacks {files}, which clangd needs", name.display()),
-    );
+    let warning =
+        Code::ToolkitIncomplete.warning(format!("{} lacks {files}, which clangd needs", name.display()));
     Some(warning.with_helps(lacks.iter().map(|lack| lack.remedy().to_owned())))
 }

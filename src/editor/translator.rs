@@ -7,8 +7,7 @@ use std::rc::Rc;
 
 use super::flags::EditorPass;
 use super::toolchains::Toolchains;
-use crate::base::text::series;
-use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Environment, Family, System};
+use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Environment, Family, System, series};
 use crate::gpu::Arch;
 use crate::pipeline::Pipeline;
 use crate::plan::unlike_flag;
@@ -125,14 +124,14 @@ impl<'a> Translator<'a> {
                 "these flags mean nothing to clangd, and are left out: {}",
                 series(&self.flags_left_out, "and")
             );
-            self.diagnostics.push(Diagnostic::note(Code::FlagUnused, message));
+            self.diagnostics.push(Code::FlagUnused.note(message));
         }
         if let Some(arch) = self.arch
             && !self.has_used_arch
         {
             let message =
                 format!("no source is built for {} GPUs, so --arch={arch} has no effect", arch.vendor());
-            self.diagnostics.push(Diagnostic::warning(Code::FlagUnused, message));
+            self.diagnostics.push(Code::FlagUnused.warning(message));
         }
         self.diagnostics
     }
@@ -147,7 +146,7 @@ impl<'a> Translator<'a> {
                 toolchain.clang_version()?
             );
             let help = arch.clang_range().map(|releases| format!("clangd {releases} knows it"));
-            self.diagnostics.push(Diagnostic::warning(Code::CompilerUnsupported, message).with_helps(help));
+            self.diagnostics.push(Code::CompilerUnsupported.warning(message).with_helps(help));
             return None;
         }
         Some(arch)
@@ -204,7 +203,7 @@ fn language_of<'a>(file: &Path, request: &'a Request<'_>) -> Option<&'a Language
 }
 
 fn unsupported(cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::CompilerUnsupported, cause)
+    Code::CompilerUnsupported.error(cause)
 }
 
 fn runs_nvcc_through_hipcc(system: &System, command_line: &CommandLine) -> bool {

@@ -7,11 +7,10 @@ use super::capability::Capability;
 use super::clang::{self, ClangFacts};
 use super::processor::Isa;
 use super::processor_table::PROCESSORS;
-use super::sm::Sm;
-use super::sm::Suffix;
+use super::sm::{Sm, Suffix};
 use super::target_id::TargetId;
 use super::vendor::Vendor;
-use crate::base::{Code, Diagnostic, Error, text};
+use crate::base::{Code, Diagnostic, Error, nearest};
 
 /// The words that a list takes in place of an architecture.
 const LIST_KEYWORDS: [&str; 3] = ["native", "all", "all-major"];
@@ -124,11 +123,11 @@ impl Arch {
     pub(crate) fn unknown(word: &str) -> Diagnostic {
         // The longer the word, the more typing errors it can have and still be recognised.
         let most_edits = (word.len() / 3).clamp(1, 3);
-        let help = match text::nearest(&word.to_lowercase(), names_to_suggest(), most_edits) {
+        let help = match nearest(&word.to_lowercase(), names_to_suggest(), most_edits) {
             Some(name) => format!("did you mean {name}?"),
             None => "`offload-driver archs` lists them all".to_owned(),
         };
-        Diagnostic::error(Code::ArchUnknown, format!("`{word}` is not a GPU architecture")).with_help(help)
+        Code::ArchUnknown.error(format!("`{word}` is not a GPU architecture")).with_help(help)
     }
 }
 

@@ -1,14 +1,12 @@
 //! Hardware features that source code may use, and the rule for which GPUs have each.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use AmdRule::{SinceGfx, WhereListed, WithImages};
 use NvidiaRule::{SinceSm, WithSuffix};
 
-use crate::base::text;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Error, nearest, printed_as, series};
 
 /// Which NVIDIA architectures have a capability.
 pub(super) enum NvidiaRule {
@@ -96,11 +94,7 @@ capabilities! {
     Fp4BlockScaling "fp4-block-scaling" WithSuffix(100..=129), WhereListed, "Block-scaled FP4 matrix instructions";
 }
 
-impl fmt::Display for Capability {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+printed_as!(Capability::name);
 
 /// Reads a [`Capability::name`], in any letter case and with `_` or `-`.
 impl FromStr for Capability {
@@ -112,10 +106,10 @@ impl FromStr for Capability {
             return Ok(capability);
         }
         let known_names: Vec<&str> = Self::all().map(Self::name).collect();
-        let help = match text::nearest(&name, &known_names, 2) {
+        let help = match nearest(&name, &known_names, 2) {
             Some(nearest) => format!("did you mean {nearest}?"),
-            None => format!("there are {}", text::series(&known_names, "and")),
+            None => format!("there are {}", series(&known_names, "and")),
         };
-        Err(Diagnostic::error(Code::Usage, format!("`{text}` is not a capability")).with_help(help).into())
+        Err(Code::Usage.error(format!("`{text}` is not a capability")).with_help(help).into())
     }
 }

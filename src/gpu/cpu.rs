@@ -1,6 +1,6 @@
 //! The processor of the machine that a GPU sits in.
 
-use std::fmt;
+use crate::base::printed_as;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Cpu {
@@ -40,8 +40,4 @@ impl Cpu {
     }
 }
 
-impl fmt::Display for Cpu {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+printed_as!(Cpu::name);

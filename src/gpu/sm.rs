@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::capability::{Capability, NvidiaRule};
-use crate::base::{Code, Diagnostic, Error, decimal};
+use crate::base::{Code, Error, decimal, printed_as};
 
 /// An NVIDIA architecture, such as `sm_86` or `sm_100f`. It may be newer than the catalogue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -163,7 +163,7 @@ impl FromStr for Sm {
         }
         let message = format!("`{text}` is not the name of an NVIDIA architecture");
         let help = "write a name such as sm_86, sm_90a or sm_100f";
-        Err(Diagnostic::error(Code::ArchUnknown, message).with_help(help).into())
+        Err(Code::ArchUnknown.error(message).with_help(help).into())
     }
 }
 
@@ -194,15 +194,11 @@ impl Suffix {
     }
 }
 
-impl fmt::Display for Suffix {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Plain => "",
-            Self::Arch => "a",
-            Self::Family => "f",
-        })
-    }
-}
+printed_as!(Suffix {
+    Plain => "",
+    Arch => "a",
+    Family => "f",
+});
 
 #[cfg(test)]
 mod tests {

@@ -3,8 +3,7 @@
 use super::cuda;
 use super::sm::Sm;
 use super::sm_table::{ARCHITECTURES, SmFacts};
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Release};
+use crate::base::{Code, Diagnostic, Release, series};
 
 /// A number from here on is taken for a value of `__CUDA_ARCH__`, such as 750, and not for an architecture.
 const LOWEST_MACRO_VALUE: u16 = 200;
@@ -79,13 +78,14 @@ impl Sm {
         if !other_forms.is_empty() {
             let message = format!("{problem}: {} has no `{}` form", self.gpu(), self.suffix());
             let help = format!("use {}", series(other_forms, "or"));
-            return Diagnostic::error(Code::ArchUnknown, message).with_help(help);
+            return Code::ArchUnknown.error(message).with_help(help);
         }
 
         if let Some(release) = self.lookalike_cuda_release() {
             let message = format!("{problem}: it looks like the CUDA version {release}");
             let flag = format!("--cuda-version={release}");
-            return Diagnostic::error(Code::ArchUnknown, message)
+            return Code::ArchUnknown
+                .error(message)
                 .with_help(format!("name the GPU's compute capability here, and the toolkit with {flag}"))
                 .with_help(format!("`offload-driver archs {flag}` lists what that release builds"));
         }
@@ -93,7 +93,7 @@ impl Sm {
         let newest_cuda = cuda::newest().release;
         let help =
             format!("the nearest is {}; the catalogue ends at CUDA {newest_cuda}", self.nearest_known());
-        Diagnostic::error(Code::ArchUnknown, problem).with_help(help)
+        Code::ArchUnknown.error(problem).with_help(help)
     }
 
     /// People write their CUDA version in place of the architecture: 12.8, or sm_128.

@@ -8,8 +8,7 @@ use std::str::FromStr;
 
 use super::processor::{Feature, Isa, Processor};
 use super::processor_table::PROCESSORS;
-use crate::base::text;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Diagnostic, Error, nearest};
 
 /// What a [`TargetId`] says of xnack or of sramecc.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -174,7 +173,7 @@ impl TargetId {
             if let Err(cause) = id.read_setting(part) {
                 let message = format!("`{text}` is not a valid target ID: {cause}");
                 let help = format!("a valid one is {}", id.with_settings(Setting::On, Setting::On));
-                return Err(Diagnostic::error(Code::ArchUnknown, message).with_help(help));
+                return Err(Code::ArchUnknown.error(message).with_help(help));
             }
         }
         Ok(id)
@@ -214,11 +213,11 @@ fn processor_part(text: &str) -> &str {
 
 fn unknown_processor(name: &str) -> Diagnostic {
     let known_names = PROCESSORS.iter().map(|processor| processor.name);
-    let help = match text::nearest(name, known_names, 2) {
+    let help = match nearest(name, known_names, 2) {
         Some(nearest) => format!("did you mean {nearest}?"),
         None => "write a target ID such as gfx1100 or gfx90a:xnack+".to_owned(),
     };
-    Diagnostic::error(Code::ArchUnknown, format!("`{name}` is not an AMD processor")).with_help(help)
+    Code::ArchUnknown.error(format!("`{name}` is not an AMD processor")).with_help(help)
 }
 
 impl fmt::Display for TargetId {

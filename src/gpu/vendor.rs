@@ -1,10 +1,8 @@
 //! The makers of GPUs.
 
-use std::fmt;
 use std::str::FromStr;
 
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Error, printed_as, series};
 
 /// Who makes a GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,11 +41,7 @@ impl Vendor {
     }
 }
 
-impl fmt::Display for Vendor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+printed_as!(Vendor::name);
 
 /// Reads `NVIDIA` or `AMD`, in any letter case.
 ///
@@ -68,7 +62,7 @@ impl FromStr for Vendor {
         }
         let message = format!("`{text}` is not a known GPU vendor");
         let help = format!("write {}", series(Self::ALL, "or"));
-        Err(Diagnostic::error(Code::Usage, message).with_help(help).into())
+        Err(Code::Usage.error(message).with_help(help).into())
     }
 }
 

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::shell::{quoted, write_line};
-use crate::base::text::glued;
-use crate::base::{Code, Diagnostic};
+use crate::base::{Code, Diagnostic, glued};
 use crate::plan::{Job, JobKind, Plan};
 
 // Ninja has no escape for `|` in a path, but a variable may hold one.
@@ -77,10 +76,8 @@ fn escaped(text: &[u8], special: &[u8]) -> Result<Vec<u8>, Diagnostic> {
     for &byte in text {
         match byte {
             b'\n' | b'\r' => {
-                let error = Diagnostic::error(
-                    Code::TextUnwritable,
-                    "an argument has a line break, which Ninja has no way to write",
-                );
+                let error = Code::TextUnwritable
+                    .error("an argument has a line break, which Ninja has no way to write");
                 return Err(error.with_help("--format=shell and --run can"));
             }
             b'|' if special.contains(&byte) => escaped.extend(b"${bar}"),

@@ -70,8 +70,7 @@ fn read_baseline(
         }
     };
     if snapshots.iter().all(|snapshot| snapshot.bytes.is_empty()) {
-        let error =
-            Diagnostic::error(Code::NoGpuCode, "the baseline holds no GPU code, so nothing could be lost");
+        let error = Code::NoGpuCode.error("the baseline holds no GPU code, so nothing could be lost");
         return Err(diagnostics.refuse(error.at(&Origin::assignment("--baseline", path.display()))));
     }
     Ok(snapshots)

@@ -25,7 +25,7 @@ impl Pipeline<'_> {
         diagnostics.stop_on_errors()?;
         archs.retain(|&arch| passes_filters(arch, &self.options));
         if archs.is_empty() {
-            diagnostics.push(Diagnostic::warning(Code::NoTargets, "no architecture passes the filters"));
+            diagnostics.push(Code::NoTargets.warning("no architecture passes the filters"));
         }
         Ok(archs)
     }

@@ -37,7 +37,7 @@ pub(crate) fn capped_ptx_isa(
         own.major
     );
     let help = format!("clang {} writes PTX ISA {}", better.major, better.default_ptx.min(readable));
-    Some(Diagnostic::note(Code::PtxIsaCapped, message).with_help(help))
+    Some(Code::PtxIsaCapped.note(message).with_help(help))
 }
 
 /// A build may still generate a source, so a missing one is an error only where the jobs are about to run.
@@ -71,7 +71,7 @@ pub(super) fn hip_source_for_nvidia(request: &Request<'_>, list: &ArchList) -> O
     let target = list.added().find(|entry| entry.item.vendor() == Some(Vendor::Nvidia))?;
     let source =
         request.inputs.iter().find(|input| input.language == Language::Hip).map(|input| input.arg.origin());
-    let error = Diagnostic::error(Code::ArchConflict, "a HIP source cannot be built for an NVIDIA target");
+    let error = Code::ArchConflict.error("a HIP source cannot be built for an NVIDIA target");
     Some(error.with_help("a .cu file, or -x cuda, builds for both vendors").at(&target.origin).at(&source))
 }
 

@@ -148,7 +148,8 @@ impl Pipeline<'_> {
             return Ok(None);
         }
         let folder = tempfile::Builder::new().prefix("offload-driver-").tempdir().map_err(|error| {
-            Diagnostic::error(Code::FileUnreadable, format!("cannot make a temporary folder: {error}"))
+            Code::FileUnreadable
+                .error(format!("cannot make a temporary folder: {error}"))
                 .with_help("set TMPDIR, or pass --build-dir")
         })?;
         layout.build_dir = Some(folder.path().to_owned());

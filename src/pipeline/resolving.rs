@@ -189,7 +189,7 @@ fn none_installed(vendor: Vendor, wanted: &Releases, others: &[Installation]) ->
             one.path().display()
         )
     });
-    Diagnostic::error(code, format!("no {name} {wanted} is installed"))
+    code.error(format!("no {name} {wanted} is installed"))
         .with_helps(listed)
         .at(&Origin::assignment(option, wanted))
 }

@@ -100,7 +100,7 @@ impl Finisher<'_, '_> {
             let message = "no cache takes the steps that clang lists, so they run without the launcher";
             let help =
                 "with --no-split it gets whole commands, whose depfiles lack the device passes' headers";
-            self.diagnostics.push(Diagnostic::note(Code::CacheBypassed, message).with_help(help));
+            self.diagnostics.push(Code::CacheBypassed.note(message).with_help(help));
         }
         Some(jobs)
     }

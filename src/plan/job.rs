@@ -1,11 +1,9 @@
 //! One command of a plan.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::base::Launcher;
-use crate::base::text::program_name;
+use crate::base::{Launcher, printed_as, program_name};
 use crate::gpu::Arch;
 
 /// What a [`Job`] does.
@@ -33,18 +31,14 @@ impl JobKind {
     }
 }
 
-impl fmt::Display for JobKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::DeviceCompile => "device-compile",
-            Self::Assemble => "assemble",
-            Self::Package => "package",
-            Self::HostCompile => "host-compile",
-            Self::Compile => "compile",
-            Self::Link => "link",
-        })
-    }
-}
+printed_as!(JobKind {
+    DeviceCompile => "device-compile",
+    Assemble => "assemble",
+    Package => "package",
+    HostCompile => "host-compile",
+    Compile => "compile",
+    Link => "link",
+});
 
 /// A command with the files that it reads and writes. It may start once the jobs that make its inputs have ended.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -30,16 +30,12 @@ impl Unsplit {
             Self::Refused(message) => &format!("its dry run says: {message}"),
             Self::Because(reason) => reason,
         };
-        Diagnostic::note(Code::WholeJob, format!("{compiler} runs the command whole, since {reason}"))
+        Code::WholeJob.note(format!("{compiler} runs the command whole, since {reason}"))
     }
 
     /// The error for a plan that nvcc would refuse.
     pub(super) fn nvccs_refusal(&self) -> Option<Diagnostic> {
-        if let Self::Refused(message) = self {
-            Some(Diagnostic::error(Code::FlagInvalid, message))
-        } else {
-            None
-        }
+        if let Self::Refused(message) = self { Some(Code::FlagInvalid.error(message)) } else { None }
     }
 }
 

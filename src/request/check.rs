@@ -4,8 +4,7 @@ use clap_lex::OsStrExt;
 
 use super::args::{Arg, Flag, Quirk, Recipient, Stop, Switch, near_miss};
 use super::compile::{Input, Language, Request};
-use crate::base::text::{join, series};
-use crate::base::{Code, Diagnostic, Diagnostics, Reported};
+use crate::base::{Code, Diagnostic, Diagnostics, Reported, join, series};
 
 const MOST_INPUTS: usize = 50_000;
 const MOST_UNUSED_SHOWN: usize = 5;
@@ -20,19 +19,19 @@ pub(crate) fn check_request(request: &Request<'_>, diagnostics: &mut Diagnostics
     }
     if request.wants_defines_only() {
         let unlistable = request.flags.all(Flag::Define).find(|arg| arg.value.to_str().is_none());
-        let error = || Diagnostic::error(Code::TextUnwritable, "a macro that is not UTF-8 cannot be listed");
+        let error = || Code::TextUnwritable.error("a macro that is not UTF-8 cannot be listed");
         diagnostics.extend(unlistable.map(|arg| error().at(&arg.origin())));
         return Ok(());
     }
     if request.inputs.len() > MOST_INPUTS {
         let message = format!("there are more than {MOST_INPUTS} input files");
-        return Err(diagnostics.refuse(Diagnostic::error(Code::LimitExceeded, message)));
+        return Err(diagnostics.refuse(Code::LimitExceeded.error(message)));
     }
     // After another error, the source may be what a flag has swallowed.
     let needs_no_input = request.is_nvccs_own && request.flags.has(Flag::Query);
     if request.inputs.is_empty() && !needs_no_input && !diagnostics.has_errors() {
         let help = "name a source such as foo.cu; `offload-driver resolve` checks a list alone";
-        diagnostics.push(Diagnostic::error(Code::SourceMissing, "there are no input files").with_help(help));
+        diagnostics.push(Code::SourceMissing.error("there are no input files").with_help(help));
     }
     if let Some(input) = request.inputs.iter().find(|input| input.is_standard_input()) {
         let message = "a plan cannot read its source from standard input";
@@ -67,7 +66,7 @@ fn misspelt_flag(arg: &Arg, tool_options: &[&str]) -> Option<Diagnostic> {
         Some((_, value)) => format!("did you mean {meant}={value}?"),
         None => format!("did you mean {meant}?"),
     };
-    Some(Diagnostic::error(code, format!("unknown flag `{word}`")).with_help(help).at(&arg.origin()))
+    Some(code.error(format!("unknown flag `{word}`")).with_help(help).at(&arg.origin()))
 }
 
 fn bad_value(arg: &Arg, allowed: &[&str]) -> Option<Diagnostic> {
@@ -87,13 +86,14 @@ fn bad_macro_name(arg: &Arg) -> Option<Diagnostic> {
 }
 
 fn invalid(arg: &Arg, message: &str) -> Diagnostic {
-    Diagnostic::error(Code::FlagInvalid, message).at(&arg.origin())
+    Code::FlagInvalid.error(message).at(&arg.origin())
 }
 
 /// What the compilers can build, and a plan has no jobs for.
 fn unsupported_modes(request: &Request<'_>) -> Vec<Diagnostic> {
     let refusal = |arg: &Arg, what: &str| {
-        Diagnostic::error(Code::OffloadUnplanned, format!("a plan has no jobs for {what}"))
+        Code::OffloadUnplanned
+            .error(format!("a plan has no jobs for {what}"))
             .with_help("`offload-driver wrap` passes such commands on to the compiler")
             .at(&arg.origin())
     };
@@ -146,5 +146,5 @@ fn unused_link_arguments(request: &Request<'_>) -> Option<Diagnostic> {
         names += " ...";
     }
     let message = format!("nothing is linked, so this is not used: {names}");
-    Some(Diagnostic::warning(Code::FlagUnused, message).at(&first.origin()))
+    Some(Code::FlagUnused.warning(message).at(&first.origin()))
 }

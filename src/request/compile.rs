@@ -288,7 +288,6 @@ pub(crate) fn note_if_meant_for_nvcc(flags: &Flags<'_>) -> Option<Diagnostic> {
         _ => !has_clang_list && (arg.flag.is_nvcc_arch() || arg.nvcc.is_some()),
     };
     let arg = flags.iter().find(gives_it_away)?;
-    let note =
-        Diagnostic::note(Code::CompilerMismatch, "this is nvcc's command line, but the plan is for clang");
+    let note = Code::CompilerMismatch.note("this is nvcc's command line, but the plan is for clang");
     Some(note.with_help("pass --compiler=nvcc, or --compiler=clang if clang is meant").at(&arg.origin()))
 }

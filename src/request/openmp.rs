@@ -2,7 +2,7 @@
 
 use super::args::{Flag, Flags, Switch};
 use super::list::{Action, ArchList, Item};
-use crate::base::{Code, Diagnostic, Diagnostics};
+use crate::base::{Code, Diagnostics};
 use crate::gpu::{Target, Vendor};
 
 /// `-fopenmp` alone is for the CPU's threads, and clang offloads with no runtime but its own.
@@ -19,8 +19,7 @@ pub(super) fn apply_triples(flags: &Flags<'_>, list: &mut ArchList, diagnostics:
         let origin = arg.origin();
         for triple in origin.value().split(',') {
             let Some(vendor) = vendor_of_triple(triple) else {
-                let error =
-                    Diagnostic::error(Code::OffloadUnplanned, format!("a plan has no jobs for `{triple}`"));
+                let error = Code::OffloadUnplanned.error(format!("a plan has no jobs for `{triple}`"));
                 let help = "it has them for nvptx64-nvidia-cuda and amdgcn-amd-amdhsa";
                 diagnostics.push(error.with_help(help).at(&origin.narrowed(triple)));
                 list.has_unread_items = true;
@@ -38,7 +37,7 @@ pub(super) fn apply_triples(flags: &Flags<'_>, list: &mut ArchList, diagnostics:
     let has_no_triple = |item: Item| item.vendor().is_some_and(|vendor| !vendors.contains(&vendor));
     if let Some(entry) = list.added().find(|entry| !vendors.is_empty() && has_no_triple(entry.item)) {
         let message = format!("-fopenmp-targets has no triple for {}", entry.origin.value());
-        let error = Diagnostic::error(Code::ArchConflict, message).at(&entry.origin);
+        let error = Code::ArchConflict.error(message).at(&entry.origin);
         diagnostics.push(error.with_help("--offload-arch needs no -fopenmp-targets beside it"));
     }
 }

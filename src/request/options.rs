@@ -1,12 +1,10 @@
 //! The tool's own settings, as opposed to the compiler's flags.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::args::Grammar;
-use crate::base::text::series;
-use crate::base::{Code, Compiler, Diagnostic, Error, Origin, Policy, Release, Releases, System};
+use crate::base::{Code, Compiler, Error, Origin, Policy, Release, Releases, System, printed_as, series};
 use crate::gpu::{Capability, Vendor};
 
 /// Each field is the command's option of the same name.
@@ -82,18 +80,14 @@ impl BuildTool {
     }
 }
 
-impl fmt::Display for BuildTool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+printed_as!(BuildTool::name);
 
 impl FromStr for BuildTool {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
         Self::ALL.into_iter().find(|tool| tool.name().eq_ignore_ascii_case(text)).ok_or_else(|| {
-            let error = Diagnostic::error(Code::Usage, format!("`{text}` is not a known build tool"));
+            let error = Code::Usage.error(format!("`{text}` is not a known build tool"));
             error.with_help(format!("write {}", series(Self::ALL, "or"))).into()
         })
     }

@@ -7,8 +7,7 @@ use super::problem::{Refusal, TargetProblem};
 use super::releases::{is_built_by, releases_for};
 use super::rocm_report::other_rocms;
 use super::toolchain::{ChosenCompiler, Toolchain};
-use crate::base::Release;
-use crate::base::text::{join, series};
+use crate::base::{Release, join, series};
 use crate::discover::{CudaTool, CudaToolkit};
 use crate::gpu::{Arch, Sm, Suffix, Target, Vendor};
 

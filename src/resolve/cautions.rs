@@ -8,8 +8,7 @@ use super::releases::releases_for;
 use super::report::describe_mixed_parts;
 use super::rocm_report::unloadable_code;
 use super::toolchain::{Cuda, Toolchain};
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Release, Severity};
+use crate::base::{Code, Diagnostic, Release, Severity, series};
 use crate::discover::{GlibcClash, Lack, Rocm};
 use crate::gpu::{Sm, Vendor};
 
@@ -48,7 +47,7 @@ pub(super) fn lost_ptx(assessment: &Assessment) -> Vec<Diagnostic> {
         let arch = wanted.target.arch;
         let message =
             format!("clang keeps no PTX in relocatable device code, so {arch} gets machine code alone");
-        Diagnostic::warning(Code::ArchDropped, message)
+        Code::ArchDropped.warning(message)
     };
     assessment.accepted.iter().filter(|wanted| wanted.target.ptx()).map(warning).collect()
 }
@@ -65,22 +64,19 @@ fn about_cuda(query: &Query<'_>, assessment: &Assessment) -> Option<Diagnostic> 
         Some(Cuda::Assumed(release)) if must_be_installed => {
             let message = format!("CUDA {release} is not installed, and a build cannot assume it");
             Some(
-                Diagnostic::error(Code::CudaNotFound, message)
-                    .with_help("`offload-driver toolkits` lists those that are"),
+                Code::CudaNotFound.error(message).with_help("`offload-driver toolkits` lists those that are"),
             )
         }
         Some(Cuda::Assumed(_)) => None,
         None if must_be_installed => {
-            let error = Diagnostic::error(Code::CudaNotFound, "no CUDA toolkit was found to build with");
+            let error = Code::CudaNotFound.error("no CUDA toolkit was found to build with");
             Some(error.with_helps(releases_that_would_do(&assessment.accepted)))
         }
         // That release never existed, which has been reported.
         None if query.options.cuda_version.is_some() => None,
         None => {
-            let warning = Diagnostic::warning(
-                Code::CudaNotFound,
-                "no CUDA toolkit was found, so versions were not checked",
-            );
+            let warning =
+                Code::CudaNotFound.warning("no CUDA toolkit was found, so versions were not checked");
             Some(warning.with_helps(releases_that_would_do(&assessment.accepted)))
         }
     }
@@ -137,7 +133,7 @@ fn deprecation(query: &Query<'_>, assessment: &Assessment) -> Option<Diagnostic>
     if let Some(last) = oldest.last_cuda() {
         message += &format!("; {last} is the last release to build {oldest}");
     }
-    Some(Diagnostic::warning(Code::ArchDeprecated, message).at(&first.origin))
+    Some(Code::ArchDeprecated.warning(message).at(&first.origin))
 }
 
 fn is_deprecated_in(sm: Sm, release: Release) -> bool {
@@ -151,7 +147,7 @@ fn added_code_object_flag(query: &Query<'_>, toolchain: &Toolchain) -> Option<Di
     }
     let flag = toolchain.code_object_flag()?;
     let message = format!("adding {flag}, which generic targets need and this clang does not default to");
-    Some(Diagnostic::note(Code::CodeObjectVersion, message))
+    Some(Code::CodeObjectVersion.note(message))
 }
 
 fn about_hip_tools(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
@@ -172,18 +168,11 @@ fn about_rocm(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
     }
     if let Some(release) = toolchain.assumed_rocm {
         let message = format!("ROCm {release} is not installed, and a build cannot assume it");
-        return if query.demand.will_run() {
-            Some(Diagnostic::error(Code::RocmNotFound, message))
-        } else {
-            None
-        };
+        return if query.demand.will_run() { Some(Code::RocmNotFound.error(message)) } else { None };
     }
     let needs_its_device_libraries = build.parts.device_libraries && build.device_library_folders.is_empty();
     if build.parts.headers || build.parts.runtime || needs_its_device_libraries {
-        return Some(Diagnostic::warning(
-            Code::RocmNotFound,
-            "no ROCm was found, so the search is left to clang",
-        ));
+        return Some(Code::RocmNotFound.warning("no ROCm was found, so the search is left to clang"));
     }
     None
 }
@@ -212,5 +201,5 @@ fn incomplete(name: &str, lacks: &[Lack]) -> Option<Diagnostic> {
     }
     let message = format!("{name} lacks {}", series(lacks.iter().map(Lack::file), "and"));
     let remedies: IndexSet<String> = lacks.iter().map(|lack| lack.remedy().to_owned()).collect();
-    Some(Diagnostic::warning(Code::ToolkitIncomplete, message).with_helps(remedies))
+    Some(Code::ToolkitIncomplete.warning(message).with_helps(remedies))
 }

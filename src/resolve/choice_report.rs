@@ -7,8 +7,7 @@ use super::demand::{Purpose, Query};
 use super::releases::{check_installed_release, check_releases};
 use super::report::first_obstacle;
 use super::toolchain::{ChosenCompiler, Toolchain};
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Origin};
+use crate::base::{Code, Diagnostic, Origin, series};
 use crate::discover::FoundBy;
 use crate::gpu::{Vendor, clang};
 
@@ -51,7 +50,7 @@ fn toolkits_passed_over(query: &Query<'_>, choice: &Choice) -> Vec<Diagnostic> {
                 root.display(),
                 why_rejected(query, candidate)
             );
-            warnings.push(Diagnostic::warning(Code::ToolkitPassedOver, message).with_help(&help));
+            warnings.push(Code::ToolkitPassedOver.warning(message).with_help(&help));
         }
     }
     warnings
@@ -97,13 +96,12 @@ fn about_clang_release(query: &Query<'_>, major: u16) -> Vec<Diagnostic> {
     let treated_as = clang::nearest(major).major;
     if treated_as != major && !matches!(query.demand.purpose, Purpose::Trial) {
         let message = format!("clang {major} is not a known release, and is treated as clang {treated_as}");
-        found.push(Diagnostic::warning(Code::CompilerReleaseUnknown, message));
+        found.push(Code::CompilerReleaseUnknown.warning(message));
     }
     if let Some(wanted) = query.options.compiler_version
         && wanted != major
     {
-        let error =
-            Diagnostic::error(Code::ToolkitMismatch, format!("--compiler names clang {major}, not {wanted}"));
+        let error = Code::ToolkitMismatch.error(format!("--compiler names clang {major}, not {wanted}"));
         found.push(error.at(&Origin::assignment("--compiler-version", wanted)));
     }
     found
@@ -133,7 +131,7 @@ fn clang_passed_over(query: &Query<'_>, choice: &Choice, used: &ChosenCompiler) 
         (None, Vendor::Amd) => "which is not installed".to_owned(),
     };
     let help = format!("{used} is used instead, {whereabouts}");
-    Some(Diagnostic::warning(Code::ToolkitPassedOver, message).with_help(help))
+    Some(Code::ToolkitPassedOver.warning(message).with_help(help))
 }
 
 fn about_missing_clang(query: &Query<'_>, used: &ChosenCompiler) -> Option<Diagnostic> {
@@ -143,11 +141,11 @@ fn about_missing_clang(query: &Query<'_>, used: &ChosenCompiler) -> Option<Diagn
     let release_was_asked_for = query.options.compiler_version.is_some();
     if query.demand.will_run() {
         let name = if release_was_asked_for { used.to_string() } else { "clang".to_owned() };
-        let error = Diagnostic::error(Code::CompilerNotFound, format!("no {name} was found to run"));
+        let error = Code::CompilerNotFound.error(format!("no {name} was found to run"));
         return Some(error.with_help("install it, or name one with --compiler"));
     }
     if release_was_asked_for || query.machine.search_clangs().next().is_some() {
         return None;
     }
-    Some(Diagnostic::note(Code::CompilerNotFound, format!("no clang was found; assuming {used}")))
+    Some(Code::CompilerNotFound.note(format!("no clang was found; assuming {used}")))
 }

@@ -4,8 +4,7 @@ use std::fmt;
 
 use super::demand::Wanted;
 use super::problem::ListProblem;
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Origin, Release, Releases};
+use crate::base::{Code, Diagnostic, Origin, Release, Releases, series};
 use crate::gpu::{Sm, Suffix, Vendor, cuda, known_releases};
 
 /// Consecutive CUDA releases. It prints as `CUDA 11.8 to 12.9`.
@@ -75,7 +74,7 @@ pub(super) fn check_installed_release(vendor: Vendor, release: Release) -> Optio
         "{} {release} is newer than any known release, and is taken to {assumption}",
         vendor.toolkit()
     );
-    Some(Diagnostic::warning(code_of_unknown_release(vendor), message))
+    Some(code_of_unknown_release(vendor).warning(message))
 }
 
 /// Does the same for `--cuda-version` or `--rocm-version`. It refuses a release that never existed, and a range that
@@ -85,7 +84,7 @@ pub(crate) fn check_releases(vendor: Vendor, wanted: &Releases) -> Option<Diagno
     if known.iter().any(|&release| wanted.contains(release)) {
         return None;
     }
-    let error = |message: String| Diagnostic::error(code_of_unknown_release(vendor), message);
+    let error = |message: String| code_of_unknown_release(vendor).error(message);
     let found = match wanted.single() {
         Some(release) => check_installed_release(vendor, release).unwrap_or_else(|| {
             let before = known.iter().rfind(|&&other| other < release);

@@ -6,8 +6,7 @@ use super::demand::{Query, Wanted};
 use super::problem::{Conflict, ListProblem, Refusal, TargetProblem, ToolchainProblem};
 use super::rocm_report::describe_missing_target;
 use super::toolchain::Toolchain;
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Release};
+use crate::base::{Code, Diagnostic, Release, series};
 use crate::discover::{HostCompiler, HostKind, MixedParts};
 use crate::gpu::clang::{self, Milestone};
 use crate::gpu::{Sm, Target, TargetId, cuda};
@@ -33,27 +32,27 @@ pub(super) fn first_obstacle(query: &Query<'_>, assessment: &Assessment) -> Opti
 }
 
 pub(crate) fn nothing_left() -> Diagnostic {
-    Diagnostic::error(Code::NoTargets, "no target is left to build")
+    Code::NoTargets.error("no target is left to build")
 }
 
 fn describe_refusal(toolchain: &Toolchain, refusal: &Refusal) -> Diagnostic {
     let target = refusal.wanted.target;
     let compiler = toolchain.compiler.as_ref().map(ToString::to_string).unwrap_or_default();
-    let unsupported = |message: String| Diagnostic::error(Code::CompilerUnsupported, message);
+    let unsupported = |message: String| Code::CompilerUnsupported.error(message);
     match &refusal.problem {
         TargetProblem::UnknownName(sm) => unknown_name(*sm, &refusal.wanted),
         TargetProblem::CudaTooOld { sm, release, first } => {
             let alias = renaming_remark(*sm, *release).unwrap_or_default();
             let releases = failing(toolchain, *release, |other| other < *first);
             let message = format!("CUDA {releases} cannot build {sm}: it needs {first} or newer{alias}");
-            Diagnostic::error(Code::CudaTooOld, message)
+            Code::CudaTooOld.error(message)
         }
         TargetProblem::CudaTooNew { sm, release, last } => {
             let remark =
                 renaming_remark(*sm, *release).or_else(|| oldest_remark(*release)).unwrap_or_default();
             let releases = failing(toolchain, *release, |other| other > *last);
             let message = format!("CUDA {releases} cannot build {sm}: its last release is {last}{remark}");
-            Diagnostic::error(Code::CudaTooNew, message)
+            Code::CudaTooNew.error(message)
         }
         TargetProblem::NotInRocm(id) => describe_missing_target(toolchain, *id),
         TargetProblem::TooOldForHip => {
@@ -67,12 +66,13 @@ fn describe_refusal(toolchain: &Toolchain, refusal: &Refusal) -> Diagnostic {
             let needed = TargetId::GENERIC_CODE_OBJECT_VERSION;
             let members = series(id.processor().members().map(|member| member.name), "and");
             let message = format!("{id} needs code object version {needed}, not {}", version.number);
-            Diagnostic::error(Code::CodeObjectVersion, message)
+            Code::CodeObjectVersion
+                .error(message)
                 .with_help(format!("pass -mcode-object-version={needed}, or name its members: {members}"))
                 .at(&version.origin)
         }
         TargetProblem::CapabilitiesMissing(missing) => {
-            Diagnostic::error(Code::CapabilityMissing, format!("{target} lacks {}", series(missing, "and")))
+            Code::CapabilityMissing.error(format!("{target} lacks {}", series(missing, "and")))
         }
     }
 }
@@ -111,7 +111,7 @@ pub(super) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
             let message =
                 format!("`{}` depends on the CUDA release, and no toolkit was found", origin.value());
             let help = format!("assume one with --cuda-version={}", cuda::newest().release);
-            Diagnostic::error(Code::CudaNotFound, message).with_help(help).at(origin)
+            Code::CudaNotFound.error(message).with_help(help).at(origin)
         }
         ListProblem::AllLeavesOut(origin, lacking) => {
             let message = format!(
@@ -119,18 +119,16 @@ pub(super) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
                 origin.value(),
                 series(lacking, "and")
             );
-            Diagnostic::note(Code::ArchDropped, message).at(origin)
+            Code::ArchDropped.note(message).at(origin)
         }
         ListProblem::PtxForNoTarget(origin) => {
             let message = format!("`{}` is not among the NVIDIA targets, so it gets no PTX", origin.value());
-            Diagnostic::warning(Code::FlagUnused, message)
-                .with_help("for PTX alone, put compute_N in the list")
-                .at(origin)
+            Code::FlagUnused.warning(message).with_help("for PTX alone, put compute_N in the list").at(origin)
         }
         ListProblem::OnlyPtxRemoved(wanted) => {
             let message =
                 format!("{} had only PTX, which --no-cuda-include-ptx takes away", wanted.target.arch);
-            Diagnostic::warning(Code::ArchDropped, message).at(&wanted.origin)
+            Code::ArchDropped.warning(message).at(&wanted.origin)
         }
         ListProblem::PtxSkipped { skipped, heir } => {
             let outcome = match heir {
@@ -138,7 +136,7 @@ pub(super) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
                 None => "no other target can take it, so later GPUs are not served".to_owned(),
             };
             let message = format!("the skipped {} had the only PTX; {outcome}", skipped.target.arch);
-            Diagnostic::warning(Code::ArchDropped, message).at(&skipped.origin)
+            Code::ArchDropped.warning(message).at(&skipped.origin)
         }
         ListProblem::UnknownNameInWithin(wanted, sm) => unknown_name(*sm, wanted).at(&wanted.origin),
         ListProblem::NarrowedByWithin { changed, dropped } => describe_narrowing(changed, dropped),
@@ -147,10 +145,7 @@ pub(super) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
         }
         ListProblem::NoCommonRelease { old, new, list } => {
             let message = format!("no single CUDA release builds both {} and {}", old.target, new.target);
-            Diagnostic::error(Code::ArchConflict, message)
-                .with_help(how_to_split(list))
-                .at(&old.origin)
-                .at(&new.origin)
+            Code::ArchConflict.error(message).with_help(how_to_split(list)).at(&old.origin).at(&new.origin)
         }
     }
 }
@@ -161,7 +156,7 @@ fn describe_narrowing(changed: &[(Target, Target)], dropped: &[Target]) -> Diagn
     if !dropped.is_empty() {
         effects.push(format!("leaves out {}", series(dropped, "and")));
     }
-    Diagnostic::note(Code::ArchDropped, format!("--within {}", effects.join(", and ")))
+    Code::ArchDropped.note(format!("--within {}", effects.join(", and ")))
 }
 
 fn describe_conflict(first: Target, second: Target, conflict: Conflict) -> Diagnostic {
@@ -180,13 +175,13 @@ fn describe_conflict(first: Target, second: Target, conflict: Conflict) -> Diagn
         ),
     };
     let message = format!("{} and {} cannot be built together: {cause}", first.arch, second.arch);
-    Diagnostic::error(Code::ArchConflict, message).with_help(help)
+    Code::ArchConflict.error(message).with_help(help)
 }
 
 pub(super) fn report_toolchain_problem(query: &Query<'_>, assessment: &Assessment) -> Option<Diagnostic> {
     let toolchain = &assessment.toolchain;
     let compiler = toolchain.compiler.as_ref()?;
-    let unsupported = |message: String| Diagnostic::error(Code::CompilerUnsupported, message);
+    let unsupported = |message: String| Code::CompilerUnsupported.error(message);
     Some(match assessment.toolchain_problem.as_ref()? {
         ToolchainProblem::NoSuchCodeObjectVersion(version) => {
             let known = &toolchain.clang()?.code_object_versions;
@@ -237,5 +232,5 @@ fn older_host(query: &Query<'_>, toolchain: &Toolchain, kind: HostKind, newest_a
 pub(super) fn describe_mixed_parts(mixed: &MixedParts) -> Diagnostic {
     let effect = if mixed.always_fails { ", so every compile fails" } else { "" };
     let message = format!("{} is installed beside {}{effect}", mixed.compiler, series(&mixed.others, "and"));
-    Diagnostic::warning(Code::ToolkitMismatch, message).with_help(&mixed.remedy)
+    Code::ToolkitMismatch.warning(message).with_help(&mixed.remedy)
 }

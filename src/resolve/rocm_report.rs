@@ -3,8 +3,7 @@
 use super::assess::Assessment;
 use super::demand::Query;
 use super::toolchain::Toolchain;
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Release};
+use crate::base::{Code, Diagnostic, Release, series};
 use crate::gpu::{TargetId, rocm};
 
 pub(super) fn describe_missing_target(toolchain: &Toolchain, id: TargetId) -> Diagnostic {
@@ -26,7 +25,7 @@ pub(super) fn describe_missing_target(toolchain: &Toolchain, id: TargetId) -> Di
         (_, None) => (Code::RocmTooOld, format!("no release up to {} has it", rocm::newest())),
         _ => (Code::RocmTooOld, "neither its compiler nor its device libraries have it".to_owned()),
     };
-    Diagnostic::error(code, format!("{name} {verb} {id}: {cause}"))
+    code.error(format!("{name} {verb} {id}: {cause}"))
 }
 
 /// What is installed comes before what would have to be.
@@ -87,11 +86,11 @@ pub(super) fn unloadable_code(query: &Query<'_>, toolchain: &Toolchain) -> Vec<D
     let loadable = (0..version)
         .rev()
         .find(|&older| rocm::first_with_code_object_version(older).is_none_or(|first| first <= release));
-    let warning = Diagnostic::warning(
-        Code::RocmTooOld,
-        format!("ROCm {release} cannot load code object version {version}: that needs {first} or newer"),
-    )
-    .with_helps(loadable.map(|older| format!("pass -mcode-object-version={older}")));
+    let warning = Code::RocmTooOld
+        .warning(format!(
+            "ROCm {release} cannot load code object version {version}: that needs {first} or newer"
+        ))
+        .with_helps(loadable.map(|older| format!("pass -mcode-object-version={older}")));
     vec![match named {
         Some(version) => warning.promoted().at(&version.origin),
         None => warning,

@@ -37,24 +37,24 @@ impl Failure {
     pub fn diagnostic(&self) -> Diagnostic {
         match self {
             Self::NotStarted { program, error } => {
-                Diagnostic::error(Code::JobFailed, format!("cannot start {}: {error}", program.display()))
+                Code::JobFailed.error(format!("cannot start {}: {error}", program.display()))
             }
             Self::Unreadable { path, error } => {
-                Diagnostic::error(Code::FileUnreadable, format!("cannot read {}: {error}", path.display()))
+                Code::FileUnreadable.error(format!("cannot read {}: {error}", path.display()))
             }
             Self::Unwritable { path, error } => {
-                Diagnostic::error(Code::FileUnreadable, format!("cannot write {}: {error}", path.display()))
+                Code::FileUnreadable.error(format!("cannot write {}: {error}", path.display()))
             }
             Self::JobFailed { job, status } => {
                 let command = String::from_utf8_lossy(&shell::line(job.argv())).into_owned();
-                Diagnostic::error(Code::JobFailed, format!("{} failed with status {status}", describe(job)))
+                Code::JobFailed
+                    .error(format!("{} failed with status {status}", describe(job)))
                     .with_help(format!("the command was: {command}"))
             }
-            Self::UnknownStep => Diagnostic::error(Code::Usage, "this is no step of a plan")
+            Self::UnknownStep => Code::Usage
+                .error("this is no step of a plan")
                 .with_help("if a later release wrote the plan, write it again with this one"),
-            Self::Signal(number) => {
-                Diagnostic::error(Code::JobFailed, format!("the build was ended by signal {number}"))
-            }
+            Self::Signal(number) => Code::JobFailed.error(format!("the build was ended by signal {number}")),
         }
     }
 }

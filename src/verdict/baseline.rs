@@ -5,8 +5,7 @@ use indexmap::IndexMap;
 use super::fleet::Fleet;
 use super::package::{PackageJudge, PackageVerdict, Reach};
 use super::platform::Platform;
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Severity};
+use crate::base::{Code, Diagnostic, Severity, series};
 use crate::gpu::{Arch, Cpu};
 
 /// All that is compared of a package. It is also what the JSON output keeps.

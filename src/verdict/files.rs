@@ -3,8 +3,7 @@
 use super::judgement::{Judgement, Verdict};
 use super::platform::Platform;
 use super::rule::judge_containers;
-use crate::base::Release;
-use crate::base::text::printable;
+use crate::base::{Release, printable};
 use crate::binary::{Container, GpuFile, ImageKind};
 use crate::gpu::Arch;
 
@@ -18,7 +17,7 @@ impl GpuFile {
     pub(crate) fn judge_on(&self, platform: Platform) -> Judgement {
         let mut judgement = self.judge_part(self.containers(), platform);
         if !self.is_whole() {
-            judgement.verdict = judgement.verdict.worst(Verdict::Partial);
+            judgement.verdict = judgement.verdict.max(Verdict::Partial);
             judgement.reason = "it could not be read whole".to_owned();
             judgement.help = None;
         }
@@ -93,7 +92,7 @@ impl JudgedFile<'_> {
         if self.judgement.verdict == other.judgement.verdict {
             return self.file.is_whole() && !other.file.is_whole();
         }
-        self.judgement.verdict.is_worse_than(other.judgement.verdict)
+        self.judgement.verdict > other.judgement.verdict
     }
 }
 

@@ -55,20 +55,17 @@ impl NamedGpu {
             return None;
         }
         let message = format!("the driver of {} is not known, so it is not checked", self.label());
-        Some(
-            Diagnostic::warning(Code::DriverUnknown, message)
-                .with_help("give it with --driver")
-                .at(&self.origin),
-        )
+        Some(Code::DriverUnknown.warning(message).with_help("give it with --driver").at(&self.origin))
     }
 
     /// A list has no table of verdicts, so each is told as a diagnostic with its reason.
     fn report_on_list(&self, judgement: &Judgement) -> Diagnostic {
         let (verdict, reason) = (judgement.verdict(), judgement.reason());
         let report = match self.complaint(verdict, Severity::Error) {
-            Some(error) => Diagnostic::error(Code::GpuNotServed, format!("{}: {reason}", error.message()))
-                .at(&self.origin),
-            None => Diagnostic::note(Code::GpuServed, format!("{}: {verdict}; {reason}", self.label())),
+            Some(error) => {
+                Code::GpuNotServed.error(format!("{}: {reason}", error.message())).at(&self.origin)
+            }
+            None => Code::GpuServed.note(format!("{}: {verdict}; {reason}", self.label())),
         };
         report.with_helps(judgement.help().map(str::to_owned))
     }
@@ -108,7 +105,7 @@ impl Fleet {
         for list in &options.lists {
             let names = gpu_names(list.value());
             if names.is_empty() {
-                diagnostics.push(Diagnostic::error(Code::GpuUnknown, "an empty text names no GPU").at(list));
+                diagnostics.push(Code::GpuUnknown.error("an empty text names no GPU").at(list));
             }
             for text in names {
                 let (name, driver) = split_driver(text);
@@ -214,10 +211,8 @@ impl Fleet {
         if resolved.targets().next().is_none()
             && let Some(gpu) = self.gpus.first()
         {
-            let error = Diagnostic::error(
-                Code::NoTargets,
-                "this command compiles no GPU code, so there is no list to judge",
-            );
+            let error =
+                Code::NoTargets.error("this command compiles no GPU code, so there is no list to judge");
             diagnostics
                 .push(error.with_help("`offload-driver inspect` judges what it links").at(&gpu.origin));
             return Vec::new();

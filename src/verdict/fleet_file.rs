@@ -6,8 +6,7 @@ use std::path::Path;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::fleet::{Fleet, NamedGpu};
-use crate::base::text::{BYTE_ORDER_MARK, decode};
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
+use crate::base::{BYTE_ORDER_MARK, Code, Diagnostic, Diagnostics, Origin, System, decode};
 use crate::gpu::gpu_named;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -85,7 +84,7 @@ impl Fleet {
             }
         }
         if seen.is_empty() {
-            diagnostics.push(Diagnostic::error(Code::GpuUnknown, format!("{} names no GPU", path.display())));
+            diagnostics.push(Code::GpuUnknown.error(format!("{} names no GPU", path.display())));
         }
         self
     }
@@ -94,16 +93,16 @@ impl Fleet {
 fn no_driver_column(path: &Path) -> Diagnostic {
     let message =
         format!("{} has no column `driver_version`, so its drivers are not checked", path.display());
-    Diagnostic::warning(Code::DriverUnknown, message)
+    Code::DriverUnknown.warning(message)
 }
 
 fn read_text(system: &System, path: &Path) -> Result<String, Diagnostic> {
-    let bytes = system.read_at_most(path, LARGEST_FILE + 1).map_err(|error| {
-        Diagnostic::error(Code::FileUnreadable, format!("cannot read {}: {error}", path.display()))
-    })?;
+    let bytes = system
+        .read_at_most(path, LARGEST_FILE + 1)
+        .map_err(|error| Code::FileUnreadable.error(format!("cannot read {}: {error}", path.display())))?;
     if bytes.len() as u64 > LARGEST_FILE {
         let message = format!("{} is larger than {} MiB", path.display(), LARGEST_FILE >> 20);
-        return Err(Diagnostic::error(Code::LimitExceeded, message));
+        return Err(Code::LimitExceeded.error(message));
     }
     // Files that are joined with `cat` have a byte order mark each.
     Ok(decode(&bytes).0.replace(BYTE_ORDER_MARK, ""))

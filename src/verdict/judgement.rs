@@ -1,7 +1,6 @@
 //! A verdict and its grounds.
 
-use std::fmt;
-
+use crate::base::printed_as;
 use crate::gpu::Arch;
 
 /// How a GPU is served. The verdicts are ordered from the best to the worst.
@@ -18,26 +17,12 @@ pub enum Verdict {
     No,
 }
 
-impl Verdict {
-    pub(super) fn worst(self, other: Self) -> Self {
-        self.max(other)
-    }
-
-    pub(super) fn is_worse_than(self, other: Self) -> bool {
-        self > other
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Native => "native",
-            Self::Jit => "jit",
-            Self::Partial => "partial",
-            Self::No => "no",
-        })
-    }
-}
+printed_as!(Verdict {
+    Native => "native",
+    Jit => "jit",
+    Partial => "partial",
+    No => "no",
+});
 
 /// A verdict with its grounds.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -20,9 +20,7 @@ pub(super) fn driver_release(origin: &Origin, diagnostics: &mut Diagnostics) -> 
     let text = origin.value();
     let refusal = || {
         let help = "give the driver's version, such as 570.124.06, or the CUDA version that nvidia-smi shows, such as 12.8";
-        Diagnostic::error(Code::DriverUnknown, format!("`{text}` is no known NVIDIA driver"))
-            .with_help(help)
-            .at(origin)
+        Code::DriverUnknown.error(format!("`{text}` is no known NVIDIA driver")).with_help(help).at(origin)
     };
     let version = Version::parse(text.trim_start_matches(['r', 'R'])).ok_or_else(refusal)?;
     if version.release() < cuda::RELEASES[0].release {
@@ -41,7 +39,7 @@ pub(super) fn driver_release(origin: &Origin, diagnostics: &mut Diagnostics) -> 
             "driver {text} is newer than any known, and is taken to implement CUDA {}",
             facts.release
         );
-        diagnostics.push(Diagnostic::warning(Code::DriverUnknown, message).at(origin));
+        diagnostics.push(Code::DriverUnknown.warning(message).at(origin));
     }
     Ok(facts.release)
 }

@@ -5,8 +5,7 @@ use indexmap::IndexSet;
 use super::judgement::{Grounds, Tally};
 use super::nvidia_driver::FIRST_WITH_ZSTD;
 use super::service::{FIRST_WITH_UNIFIED_TEGRA, JudgedContainer, Service};
-use crate::base::Release;
-use crate::base::text::series;
+use crate::base::{Release, series};
 use crate::binary::{GpuCode, ImageKind};
 use crate::gpu::{Arch, Sm, Suffix, TargetId, Vendor, cuda};
 

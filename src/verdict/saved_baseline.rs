@@ -7,8 +7,7 @@ use serde::Deserialize;
 
 use super::baseline::Snapshot;
 use super::package::{PackageJudge, PackageVerdict, Reach, Served};
-use crate::base::text::decode;
-use crate::base::{Code, Diagnostic, Origin, System};
+use crate::base::{Code, Diagnostic, Origin, System, decode};
 use crate::binary::{Exclusions, GpuFile, Package};
 use crate::gpu::{Cpu, cuda};
 
@@ -76,7 +75,7 @@ pub(crate) fn read_saved_baseline(
     }
     let refusal = |cause: String| {
         let message = format!("cannot use {} as a baseline: {cause}", path.display());
-        Diagnostic::error(Code::FileDamaged, message).at(&Origin::assignment("--baseline", path.display()))
+        Code::FileDamaged.error(message).at(&Origin::assignment("--baseline", path.display()))
     };
     let bytes = file.take(LARGEST_REPORT).read_to_end(&mut start).map_err(|error| error.to_string());
     let snapshots = bytes.and_then(|_| snapshots(&decode(&start).0, exclusions));

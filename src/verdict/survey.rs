@@ -5,8 +5,7 @@ use super::fleet::NamedGpu;
 use super::judgement::{Judgement, Verdict};
 use super::package::{COMPILES_AT_RUN_TIME, PackageJudge, PackageJudgement, PackageVerdict};
 use super::platform::Platform;
-use crate::base::text::{printable, series};
-use crate::base::{Code, Diagnostic, Release, Severity};
+use crate::base::{Code, Diagnostic, Release, Severity, printable, series};
 use crate::binary::{Inspection, Package, Source};
 use crate::gpu::Arch;
 
@@ -117,7 +116,7 @@ impl<'a> Survey<'a> {
             self.failures(gpu.platform).iter().map(|(package, _)| self.label(package)).collect();
         if !failed.is_empty() {
             let message = format!("{} is not served by {}", gpu.label(), series(failed, "and"));
-            return Some(Diagnostic::error(Code::GpuNotServed, message));
+            return Some(Code::GpuNotServed.error(message));
         }
         if let [only] = &self.judges[..]
             && only.has_only_bundled_tools()

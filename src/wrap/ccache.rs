@@ -5,8 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::text::program_name;
-use crate::base::{Code, Compiler, Diagnostic, Diagnostics, System};
+use crate::base::{Code, Compiler, Diagnostics, System, program_name};
 
 pub(crate) const CCACHE_SWITCH: &str = "CCACHE_DISABLE";
 
@@ -28,7 +27,7 @@ pub(crate) fn ccache_that_gave_up(
     let ccache = started.or_else(|| system.find_program("ccache"));
     if ccache.is_none() {
         let message = "ccache stands before `wrap`, where it caches nothing, and is not on PATH";
-        diagnostics.push(Diagnostic::warning(Code::CacheBypassed, message).with_help("put it after `wrap`"));
+        diagnostics.push(Code::CacheBypassed.warning(message).with_help("put it after `wrap`"));
     }
     ccache
 }

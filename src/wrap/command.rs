@@ -7,10 +7,9 @@ use super::ccache::{CCACHE_SWITCH, ccache_that_gave_up};
 use super::compiler::Wrapped;
 use super::review::review;
 use super::split::{incomplete_device_link, split};
-use crate::base::text::program_name;
 use crate::base::{
     CALLED_VARIABLE, Code, Compiler, Diagnostic, Diagnostics, Environment, Family, Launcher, Origin,
-    REAL_COMPILER_VARIABLE, Reported, System, behind_link,
+    REAL_COMPILER_VARIABLE, Reported, System, behind_link, program_name,
 };
 use crate::pipeline::Pipeline;
 use crate::plan::{Destination, Grain, Layout, Plan, collisions};
@@ -105,14 +104,12 @@ pub(crate) fn command_behind_link(
 fn no_compiler_behind(system: &System, link: &Path) -> Diagnostic {
     let named = system.variable(REAL_COMPILER_VARIABLE);
     if let Some(named) = named.as_ref().filter(|named| system.find_program(named).is_none()) {
-        let error = Diagnostic::error(
-            Code::CompilerNotFound,
-            format!("the compiler {} does not exist", named.display()),
-        );
+        let error = Code::CompilerNotFound.error(format!("the compiler {} does not exist", named.display()));
         return error.at(&Origin::assignment(REAL_COMPILER_VARIABLE, named.display()));
     }
     let name = program_name(named.as_ref().map_or(link, Path::new));
     let message = format!("{} stands in for a compiler, and PATH has no other {name}", link.display());
-    Diagnostic::error(Code::CompilerNotFound, message)
+    Code::CompilerNotFound
+        .error(message)
         .with_help(format!("name the real one with {REAL_COMPILER_VARIABLE}"))
 }

@@ -160,7 +160,7 @@ pub(super) fn unchecked(options: &Options, reason: &str) -> Option<Diagnostic> {
         (false, true) => "--skip-unsupported is",
         (false, false) => return None,
     };
-    Some(Diagnostic::warning(Code::Unchecked, format!("{names} not applied: {reason}")))
+    Some(Code::Unchecked.warning(format!("{names} not applied: {reason}")))
 }
 
 /// Whether clang builds or links GPU code, with no flags but those that we can see.

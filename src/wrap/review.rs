@@ -108,5 +108,5 @@ fn missing_ptx_flag(wrapped: &Wrapped<'_>, request: &Request<'_>, accepted: &Res
     let toolchain = accepted.of(Vendor::Nvidia)?;
     let flag = toolchain.ptx_isa_flag(toolchain.sources())?;
     let message = format!("{} cannot build these targets without {flag}", toolchain.compiler.as_ref()?);
-    Some(Diagnostic::error(Code::CompilerUnsupported, message).with_help("add that flag to the command"))
+    Some(Code::CompilerUnsupported.error(message).with_help("add that flag to the command"))
 }

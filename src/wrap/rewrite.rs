@@ -54,11 +54,7 @@ pub(super) fn list_in_variables(command_line: &CommandLine) -> ArchList {
 pub(super) fn unskippable(list: &ArchList, accepted: &Resolved) -> Option<Diagnostic> {
     let entry = list.added().find(|entry| !passes(entry, accepted))?;
     let message = "a target in a variable such as NVCC_APPEND_FLAGS cannot be skipped";
-    Some(
-        Diagnostic::error(Code::FlagInvalid, message)
-            .with_help("take it out of the variable")
-            .at(&entry.origin),
-    )
+    Some(Code::FlagInvalid.error(message).with_help("take it out of the variable").at(&entry.origin))
 }
 
 /// A shorthand such as `all` is the compiler's to expand, so it passes.

@@ -18,7 +18,7 @@ use super::package::exclusions::Exclusions;
 use super::package::owners;
 use super::package::tree::{Finding, Link, Node, Tree};
 use super::scan::{Effort, ReadOptions, Scan};
-use crate::base::text::join;
+use crate::base::join;
 use crate::binary::gpu_file::GpuFile;
 use crate::binary::package::Inspection;
 

@@ -3,12 +3,15 @@
 #   offload_driver_resolve([ARCHS] [<list>...] [DEFAULT <list>...]
 #                          [SKIP_UNSUPPORTED] [REQUIRE <capability>...] [FALLBACK <list>...]
 #                          [WITHIN <list>...] [OUT_CUDA <variable>] [OUT_HIP <variable>]
-#                          [ALLOW <code>...] [DENY <code>...])
+#                          [CUDA_VERSION <range>] [ROCM_VERSION <range>] [ALLOW <code>...] [DENY <code>...])
 #
 # Call it before enable_language(CUDA) or enable_language(HIP). It validates the list against the compiler
 # that CMake is going to use, and sets CMAKE_CUDA_ARCHITECTURES and CMAKE_HIP_ARCHITECTURES, or stops the
 # configure step. The list is the first that there is of: the arguments, the CMake variable OFFLOAD_ARCH,
 # those two variables, the environment variables that `offload-driver resolve` reads, and DEFAULT.
+#
+# With CUDA_VERSION or ROCM_VERSION, such as ">=12.4,<13", every release of that range must build the list, and
+# the compiler must be of one of them.
 #
 # With OUT_CUDA or OUT_HIP only those variables are set, and they are empty where WITHIN leaves nothing.
 #
@@ -120,6 +123,7 @@ function(_offload_driver_options result)
   foreach(name ${ARGN})
     if(DEFINED arg_${name})
       string(TOLOWER "--${name}" option)
+      string(REPLACE "_" "-" option "${option}")
       string(REGEX REPLACE "\\\\?;" "," value "${arg_${name}}")
       list(APPEND options "${option}=${value}")
     endif()
@@ -128,7 +132,7 @@ function(_offload_driver_options result)
 endfunction()
 
 function(offload_driver_resolve)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "SKIP_UNSUPPORTED" "OUT_CUDA;OUT_HIP"
+  cmake_parse_arguments(PARSE_ARGV 0 arg "SKIP_UNSUPPORTED" "OUT_CUDA;OUT_HIP;CUDA_VERSION;ROCM_VERSION"
                         "ARCHS;DEFAULT;REQUIRE;FALLBACK;WITHIN;ALLOW;DENY")
   set(list ${arg_UNPARSED_ARGUMENTS} ${arg_ARCHS})
   set(is_cmakes_list FALSE)
@@ -158,7 +162,7 @@ function(offload_driver_resolve)
     set(arg_DEFAULT "${OFFLOAD_DRIVER_LAST_LIST}")
   endif()
 
-  _offload_driver_options(options DEFAULT REQUIRE FALLBACK WITHIN)
+  _offload_driver_options(options DEFAULT REQUIRE FALLBACK WITHIN CUDA_VERSION ROCM_VERSION)
   _offload_driver_options(policy ALLOW DENY)
   set(isa_flag "")
   set(skip "")

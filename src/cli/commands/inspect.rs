@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::api::Driver;
-use crate::base::Error;
-use crate::base::text::join;
+use crate::base::{Error, join};
 use crate::cli::option_groups::Format;
 use crate::cli::options::InspectOptions;
 use crate::cli::terminal::outcome::{Body, Outcome};

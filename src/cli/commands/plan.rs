@@ -5,8 +5,7 @@ use std::ffi::OsString;
 use clap::CommandFactory;
 
 use crate::api::Driver;
-use crate::base::text::nearest;
-use crate::base::{Code, Diagnostic, Error, System};
+use crate::base::{Code, Diagnostic, Error, System, nearest};
 use crate::cli::option_groups::{Format, with_launcher};
 use crate::cli::options::{Cli, PlanFormat, PlanOptions};
 use crate::cli::parse::{HELP_AND_VERSION, parse, tool_options};
@@ -102,7 +101,7 @@ fn format_that_cannot_run(options: &PlanOptions) -> Option<Diagnostic> {
     if !options.run || matches!(options.format, PlanFormat::Text | PlanFormat::Json) {
         return None;
     }
-    Some(Diagnostic::error(Code::Usage, "--run executes the plan, so its --format can only be text or json"))
+    Some(Code::Usage.error("--run executes the plan, so its --format can only be text or json"))
 }
 
 /// `offload-driver inspct libfoo.so` would otherwise plan a link of two files.
@@ -119,5 +118,5 @@ fn misspelt_command(system: &System, command_line: &CommandLine) -> Option<Diagn
     } else {
         format!("did you mean `offload-driver {meant}`?")
     };
-    Some(Diagnostic::error(Code::Usage, format!("`{word}` is not a file")).with_help(help))
+    Some(Code::Usage.error(format!("`{word}` is not a file")).with_help(help))
 }

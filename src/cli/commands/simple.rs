@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use crate::api::Driver;
-use crate::base::text::join;
-use crate::base::{Code, Error};
+use crate::base::{Code, Error, join};
 use crate::cli::option_groups::Format;
 use crate::cli::options::{
     ArchsOptions, CompileCommandsOptions, DoctorOptions, ExplainOptions, ToolkitsOptions,

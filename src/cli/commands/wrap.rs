@@ -8,8 +8,7 @@ use std::{io, process};
 use clap_lex::OsStrExt;
 
 use crate::api::Driver;
-use crate::base::text::program_name;
-use crate::base::{Code, Diagnostic, Error, Origin, decimal};
+use crate::base::{Code, Error, Origin, decimal, program_name};
 use crate::cli::option_groups::{Format, with_launcher};
 use crate::cli::options::{Cli, Command, WrapOptions};
 use crate::cli::parse::{help, parse, tool_options_of};
@@ -38,10 +37,8 @@ pub(crate) fn as_link(link: &Path, argv: &[OsString]) -> Result<Outcome, clap::E
         text.to_str().and_then(shlex::split).map(|words| words.into_iter().map(OsString::from).collect());
     let Some(words) = words.filter(|words| words.is_empty() || position_of_compiler(words) == words.len())
     else {
-        let error = Diagnostic::error(
-            Code::Usage,
-            format!("{OPTIONS_VARIABLE} must hold options of `wrap`, and nothing else"),
-        );
+        let error =
+            Code::Usage.error(format!("{OPTIONS_VARIABLE} must hold options of `wrap`, and nothing else"));
         let error = error.at(&Origin::assignment(OPTIONS_VARIABLE, text.display()));
         return Ok(Outcome::or_refusal(Format::Text, Err(error.into())));
     };

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use signal_hook::consts::TERM_SIGNALS;
 
 use super::status_line::StatusLine;
-use crate::base::text::printable;
+use crate::base::printable;
 use crate::plan::{Job, Plan};
 use crate::run::{Failure, Printed, Slots, Supervisor, describe, run};
 

@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 
-use crate::base::text::join;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Diagnostic, Error, join};
 use crate::cli::option_groups::Format;
 use crate::output::text::diagnostics::render;
 use crate::run::Failure;
@@ -57,7 +56,7 @@ impl Outcome {
         if is_misuse && asks_for_json(argv) {
             let text = error.render().to_string();
             let first_paragraph = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            let error = Diagnostic::error(Code::Usage, join(first_paragraph.split_whitespace(), " "));
+            let error = Code::Usage.error(join(first_paragraph.split_whitespace(), " "));
             return Self::or_refusal(Format::Json, Err(error.into()));
         }
         let _ = error.print();
@@ -80,7 +79,7 @@ impl Outcome {
         match io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()) {
             // A reader that has seen enough, such as `head`, is no failure.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                show([&Diagnostic::error(Code::FileUnreadable, format!("cannot write the output: {error}"))]);
+                show([&Code::FileUnreadable.error(format!("cannot write the output: {error}"))]);
                 ExitCode::FAILURE
             }
             _ => self.status.unwrap_or(implied_status).into(),

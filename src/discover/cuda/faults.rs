@@ -2,8 +2,7 @@
 
 use super::packaging::{Packaging, conda_meta};
 use super::toolkit::CudaToolkit;
-use crate::base::text::join;
-use crate::base::{Code, Diagnostic, Release, Severity, System, Version, decimal, number_after};
+use crate::base::{Code, Diagnostic, Release, Severity, System, Version, decimal, join, number_after};
 
 const LARGEST_HEADER: u64 = 4 << 20;
 

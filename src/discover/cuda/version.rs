@@ -4,8 +4,7 @@ use std::io::BufRead;
 use std::path::Path;
 
 use super::packaging::{Packaging, conda_meta};
-use crate::base::text::decode_utf8;
-use crate::base::{Release, System, Version, decimal};
+use crate::base::{Release, System, Version, decimal, decode_utf8};
 
 /// The release that `cuda.h` declares.
 pub(super) fn of_header(system: &System, header: &Path) -> Option<Release> {

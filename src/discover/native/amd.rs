@@ -34,7 +34,7 @@ pub(super) fn find_gpus(system: &System, diagnostics: &mut Diagnostics) -> Resul
             Some(id) => gpus.push(Arch::Amd(id)),
             None => {
                 let message = format!("this machine's {name} is newer than the catalogue");
-                diagnostics.push(Diagnostic::error(Code::ArchUnknown, message));
+                diagnostics.push(Code::ArchUnknown.error(message));
             }
         }
     }
@@ -120,5 +120,5 @@ fn disguise_warning(system: &System, real: &str, node: Option<u32>) -> Option<Di
     let message = format!("this {real} is disguised as {shown}; `native` means the real {real}");
     let help =
         format!("while {variable} is set the runtime loads only {shown} code: add that target, or unset it");
-    Some(Diagnostic::warning(Code::GpuDisguised, message).with_help(help).at(&origin))
+    Some(Code::GpuDisguised.warning(message).with_help(help).at(&origin))
 }

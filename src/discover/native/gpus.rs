@@ -21,7 +21,7 @@ pub(crate) struct NoGpu(pub String);
 
 impl NoGpu {
     pub fn diagnostic(&self) -> Diagnostic {
-        Diagnostic::error(Code::NoGpu, format!("`native` found no GPU ({})", self.0))
+        Code::NoGpu.error(format!("`native` found no GPU ({})", self.0))
     }
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn replace_native(
                     replaced.has_unread_items = true;
                 } else {
                     let message = format!("{}; using the fallback", no_gpu.diagnostic().message());
-                    diagnostics.push(Diagnostic::note(Code::NoGpu, message));
+                    diagnostics.push(Code::NoGpu.note(message));
                     replaced.entries.extend(instead);
                 }
             }

@@ -114,7 +114,7 @@ pub(super) fn in_child_process(
     use std::ffi::CString;
     use std::io::{self, BufRead, BufReader, Write};
 
-    use crate::base::text::join;
+    use crate::base::join;
 
     let not_started = |error: io::Error| NoAnswer::NotStarted(error.to_string());
     let c_string = |bytes: &[u8]| CString::new(bytes).unwrap_or_default();

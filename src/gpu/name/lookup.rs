@@ -6,8 +6,7 @@ use super::chip_table::{self, Chip, Device, chip_named};
 use super::cloud_table::product_in_machine;
 use super::product::{Product, matching_products, nearest_names, well_known_products};
 use super::words::{Words, is_number};
-use crate::base::text::{self, series};
-use crate::base::{Code, Diagnostic};
+use crate::base::{Code, Diagnostic, nearest, series};
 use crate::gpu::arch::Arch;
 use crate::gpu::cpu::Cpu;
 use crate::gpu::processor::Isa;
@@ -113,7 +112,7 @@ fn amd_gpu(id: TargetId, name: &str) -> Result<Arch, Diagnostic> {
         let members = id.processor().members().map(|member| member.name);
         format!("name {}", series(members, "or"))
     };
-    Err(Diagnostic::error(Code::GpuUnknown, format!("`{name}` is a target, not a GPU")).with_help(help))
+    Err(Code::GpuUnknown.error(format!("`{name}` is a target, not a GPU")).with_help(help))
 }
 
 fn arch_of_device(line: &str, device: &Device<'_>) -> Result<&'static str, Diagnostic> {
@@ -122,7 +121,7 @@ fn arch_of_device(line: &str, device: &Device<'_>) -> Result<&'static str, Diagn
         Chip::TooOld => return Err(too_old(line)),
         Chip::Unknown => {
             let message = format!("`{}` in `{line}` is no GPU's chip that is known", device.description);
-            return Err(Diagnostic::error(Code::GpuUnknown, message).with_help(ASK_THE_GPU));
+            return Err(Code::GpuUnknown.error(message).with_help(ASK_THE_GPU));
         }
     };
     // pci.ids files some new products under their forerunner's chip.
@@ -131,7 +130,7 @@ fn arch_of_device(line: &str, device: &Device<'_>) -> Result<&'static str, Diagn
         && usual != arch
     {
         let message = format!("`{line}` has a chip of {arch}, but {} is {usual}", product.name);
-        return Err(Diagnostic::error(Code::GpuUnknown, message).with_help(ASK_THE_GPU));
+        return Err(Code::GpuUnknown.error(message).with_help(ASK_THE_GPU));
     }
     Ok(arch)
 }
@@ -144,7 +143,7 @@ fn arch_of_product(name: &str) -> Result<&'static str, Diagnostic> {
         // `Vega 10` is both.
         if let Some(of_chip) = chip_named(name).filter(|of_chip| *of_chip != arch) {
             let message = format!("`{name}` could be the chip ({of_chip}) or {} ({arch})", products[0].name);
-            return Err(Diagnostic::error(Code::GpuUnknown, message).with_help(ASK_THE_GPU));
+            return Err(Code::GpuUnknown.error(message).with_help(ASK_THE_GPU));
         }
         return Ok(arch);
     }
@@ -168,7 +167,7 @@ fn arch_of_alternatives(name: &str) -> Result<&'static str, Diagnostic> {
         return Ok(archs[0]);
     }
     let message = format!("`{name}` names GPUs of {}", series(archs, "and"));
-    Err(Diagnostic::error(Code::GpuUnknown, message).with_help("put a comma between two GPUs"))
+    Err(Code::GpuUnknown.error(message).with_help("put a comma between two GPUs"))
 }
 
 /// Several products may fit the name, as long as they all have the same architecture.
@@ -183,7 +182,8 @@ fn common_arch(name: &str, products: &[&Product]) -> Result<&'static str, Diagno
         [Chip::Unknown] => format!("`{name}` has a chip whose architecture is not known"),
         _ => format!("`{name}` could be {}", series(first_of_each_chip.iter().map(choice), "or")),
     };
-    Err(Diagnostic::error(Code::GpuUnknown, message)
+    Err(Code::GpuUnknown
+        .error(message)
         .with_help("give the architecture, or the whole name if you shortened it"))
 }
 
@@ -195,22 +195,21 @@ fn choice((chip, product): (&Chip, &&str)) -> String {
 }
 
 fn too_old(name: &str) -> Diagnostic {
-    Diagnostic::error(Code::GpuUnknown, format!("`{name}` is too old: no known CUDA release builds for it"))
+    Code::GpuUnknown.error(format!("`{name}` is too old: no known CUDA release builds for it"))
 }
 
 fn unknown_product(name: &str, words: &Words) -> Diagnostic {
     if words.model.is_empty() && !words.qualifiers.is_empty() {
         let message = format!("`{name}` is only a part of many GPUs' names");
-        return Diagnostic::error(Code::GpuUnknown, message)
-            .with_help("put a name with spaces in quotes: 'RTX 4090'");
+        return Code::GpuUnknown.error(message).with_help("put a name with spaces in quotes: 'RTX 4090'");
     }
-    let mut nearest: Vec<String> = nearest_names(name, words).into_iter().map(str::to_owned).collect();
-    if nearest.is_empty() {
-        nearest.extend(text::nearest(&name.to_lowercase(), Arch::all().map(|arch| arch.to_string()), 1));
+    let mut close: Vec<String> = nearest_names(name, words).into_iter().map(str::to_owned).collect();
+    if close.is_empty() {
+        close.extend(nearest(&name.to_lowercase(), Arch::all().map(|arch| arch.to_string()), 1));
     }
-    let mut error = Diagnostic::error(Code::GpuUnknown, format!("`{name}` is not a known GPU"));
-    if !nearest.is_empty() {
-        error = error.with_help(format!("did you mean {}?", series(nearest, "or")));
+    let mut error = Code::GpuUnknown.error(format!("`{name}` is not a known GPU"));
+    if !close.is_empty() {
+        error = error.with_help(format!("did you mean {}?", series(close, "or")));
     }
     error.with_help(ASK_THE_GPU)
 }

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::chip_table::{Chip, chip_described};
 use super::product_table::{OTHER_NAMES, PRODUCTS};
 use super::words::{Words, is_number};
-use crate::base::text;
+use crate::base::nearest;
 use crate::gpu::arch::Arch;
 use crate::gpu::sm::Sm;
 use crate::gpu::vendor::Vendor;
@@ -73,7 +73,7 @@ pub(super) fn nearest_names(name: &str, typed: &Words) -> Vec<&'static str> {
         let lower = name.to_lowercase();
         // Two edits would turn a short name into almost any other.
         let most_edits = if lower.len() > 7 { 2 } else { 1 };
-        let nearest = text::nearest(&lower, known().map(|product| product.name.to_lowercase()), most_edits);
+        let nearest = nearest(&lower, known().map(|product| product.name.to_lowercase()), most_edits);
         near.extend(known().find(|product| Some(product.name.to_lowercase()) == nearest));
     }
     let mut seen = IndexSet::new();

@@ -1,8 +1,7 @@
 //! The catalogue as a table, a chart, or one architecture in full.
 
 use super::table::{BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, styled, table, wrapped};
-use crate::base::Release;
-use crate::base::text::join;
+use crate::base::{Release, join};
 use crate::gpu::{Arch, Capability, Sm, TargetId, Vendor, cuda, rocm};
 use crate::output::json::ArchRecord;
 

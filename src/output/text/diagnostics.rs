@@ -2,8 +2,7 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::base::text::printable;
-use crate::base::{Diagnostic, Origin, Severity};
+use crate::base::{Diagnostic, Origin, Severity, printable};
 
 pub(crate) fn render(diagnostic: &Diagnostic) -> String {
     let level = match diagnostic.severity() {

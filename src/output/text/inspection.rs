@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::table::{
     BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, styled, table, wrapped,
 };
-use crate::base::text::{join, printable};
+use crate::base::{join, printable};
 use crate::binary::{GpuFile, Image, Inspection};
 use crate::gpu::{Arch, Isa, Vendor};
 use crate::verdict::{Fleet, Platform, Survey, Verdict};

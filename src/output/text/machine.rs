@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::diagnostics::render;
 use super::table::{BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, cell, header, styled, table};
-use crate::base::text::join;
+use crate::base::join;
 use crate::discover::{Installation, InstallationKind, Lack};
 use crate::doctor::{Checkup, ToolCheck};
 use crate::request::BuildTool;

@@ -8,7 +8,7 @@ use super::inspection::{file_tables, matrix, size, verdicts};
 use super::table::{
     BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, styled, table, wrapped,
 };
-use crate::base::text::{join, printable, series};
+use crate::base::{join, printable, series};
 use crate::gpu::{Arch, Vendor, gpu_named};
 use crate::verdict::{
     Change, Fleet, GpuChange, NamedGpu, PackageJudge, PackageJudgement, PackageVerdict, Platform, Survey,

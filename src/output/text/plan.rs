@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::table::{BOLD, Cell, DIM, NAME, PLAIN, WIDTH, cell, styled, table, wrapped};
-use crate::base::text::{join, printable};
+use crate::base::{join, printable};
 use crate::gpu::{Target, Vendor};
 use crate::plan::{Defines, Job, Plan};
 use crate::request::args::Side;

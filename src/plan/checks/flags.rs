@@ -34,14 +34,15 @@ pub(crate) fn check_flags(request: &Request<'_>, resolved: &Resolved) -> Vec<Dia
 }
 
 fn left_out_for_clang(arg: &Arg) -> Diagnostic {
-    Diagnostic::warning(Code::FlagUnused, "clang has no such flag, so it is left out")
+    Code::FlagUnused
+        .warning("clang has no such flag, so it is left out")
         .with_help("it is nvcc's: pass --compiler=nvcc")
         .at(&arg.origin())
 }
 
 fn unused_flag(arg: &Arg, resolved: &Resolved) -> Option<Diagnostic> {
     let warning = |cause: String| {
-        Some(Diagnostic::warning(Code::FlagUnused, format!("a flag is not used: {cause}")).at(&arg.origin()))
+        Some(Code::FlagUnused.warning(format!("a flag is not used: {cause}")).at(&arg.origin()))
     };
     if let Some(name) = &arg.only_for {
         let mut passes = resolved.targets().map(|target| Some(target.source)).chain([None]);
@@ -72,7 +73,7 @@ fn missing_wavefront_macro(request: &Request<'_>, toolchain: &Toolchain) -> Opti
     let last_with_it = clang::first_with(Milestone::DropsWavefrontSizeMacro).major - 1;
     let message = format!("HIP 5's headers use {SIZE}, which this clang no longer defines");
     let help = format!("pass -D{SIZE}=32 for RDNA or =64 for CDNA, or use clang {last_with_it} or older");
-    Some(Diagnostic::warning(Code::CompilerUnsupported, message).with_help(help))
+    Some(Code::CompilerUnsupported.warning(message).with_help(help))
 }
 
 fn impossible_wavefront_sizes(request: &Request<'_>, toolchain: &Toolchain) -> Vec<Diagnostic> {
@@ -84,7 +85,7 @@ fn impossible_wavefront_sizes(request: &Request<'_>, toolchain: &Toolchain) -> V
         let flags = Pass::device(request, Arch::Amd(id)).flags;
         if flags.is_on(Switch::Wavefront64) {
             let origin = flags.last(Flag::On(Switch::Wavefront64)).map(Arg::origin);
-            let error = Diagnostic::error(Code::FlagInvalid, format!("{id} has only wavefronts of 32"));
+            let error = Code::FlagInvalid.error(format!("{id} has only wavefronts of 32"));
             errors.push(error.with_help("give it to the other targets alone, with -Xarch_NAME").at(&origin));
         }
     }
@@ -113,5 +114,5 @@ pub(crate) fn check_size(request: &Request<'_>, resolved: &Resolved) -> Option<D
         request.sources().count(),
         words().count()
     );
-    Some(Diagnostic::error(Code::LimitExceeded, message).with_help("plan the sources in several commands"))
+    Some(Code::LimitExceeded.error(message).with_help("plan the sources in several commands"))
 }

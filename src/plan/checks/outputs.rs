@@ -5,8 +5,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Diagnostics, Locator, System, shell};
+use crate::base::{Code, Diagnostic, Diagnostics, Locator, System, series, shell};
 use crate::gpu::Vendor;
 use crate::plan::files::compilation::{Draft, is_stream, with_vendor};
 use crate::plan::files::depfiles::users_depfile;
@@ -26,10 +25,8 @@ pub(crate) fn shared_output(request: &Request<'_>, drafts: &[Draft]) -> Option<D
     for path in [named.to_owned(), with_vendor(named, Vendor::Nvidia), with_vendor(named, Vendor::Amd)] {
         let writers = drafts.iter().filter(|draft| draft.job.outputs.contains(&path)).count();
         if writers > 1 {
-            let error = Diagnostic::error(
-                Code::OutputConflict,
-                format!("-o names one file, and this command makes {writers}"),
-            );
+            let error =
+                Code::OutputConflict.error(format!("-o names one file, and this command makes {writers}"));
             return Some(
                 error
                     .with_help("leave -o out, or build one source and architecture at a time")
@@ -76,16 +73,15 @@ pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft
 }
 
 fn written_twice(path: &Path) -> Diagnostic {
-    Diagnostic::error(Code::OutputConflict, format!("{} would be written twice", path.display()))
+    Code::OutputConflict
+        .error(format!("{} would be written twice", path.display()))
         .with_help("build those sources in separate commands, each with its own -o")
 }
 
 pub(crate) fn overwrites_input(path: &Path) -> Diagnostic {
-    Diagnostic::error(
-        Code::OutputConflict,
-        format!("{} is an input, and would be overwritten", path.display()),
-    )
-    .with_help("give the output another name")
+    Code::OutputConflict
+        .error(format!("{} is an input, and would be overwritten", path.display()))
+        .with_help("give the output another name")
 }
 
 /// With both vendors, each of `products` has its vendor in its name. A build must not go on without the file that
@@ -109,15 +105,14 @@ pub(crate) fn renamed_for_vendors(
             arg.value.display()
         );
         let commands = resolved.toolchains.iter().map(|toolchain| command_for(request, toolchain));
-        let error =
-            Diagnostic::error(Code::MixedVendors, message).with_help("run one command for each vendor:");
+        let error = Code::MixedVendors.error(message).with_help("run one command for each vendor:");
         return Some(error.with_helps(commands).at(&arg.origin()));
     }
     // The first half is NVIDIA's, and the second AMD's.
     let examples = [products[0].display(), products[products.len() / 2].display()];
     let message =
         format!("one object cannot serve two vendors, so each has its own: {}", series(examples, "and"));
-    Some(Diagnostic::note(Code::MixedVendors, message))
+    Some(Code::MixedVendors.note(message))
 }
 
 /// The user's command line, for one vendor's targets alone.
@@ -144,8 +139,5 @@ pub(crate) fn names_that_reach_shell(resolved: &Resolved, drafts: &[Draft]) -> O
         drafts.iter().filter(|draft| draft.job.argv[0] == hipcc).flat_map(|draft| &draft.job.outputs);
     let path = outputs.find(|path| path.to_string_lossy().contains(['$', '`', '"', '\\']))?;
     let message = format!("hipcc hands {} to a shell, which would not take it as text", path.display());
-    Some(
-        Diagnostic::error(Code::TextUnwritable, message)
-            .with_help("rename the file, or use --compiler=clang"),
-    )
+    Some(Code::TextUnwritable.error(message).with_help("rename the file, or use --compiler=clang"))
 }

@@ -7,8 +7,7 @@ use indexmap::IndexMap;
 
 use super::whole::{reason_not_to_split, whole_command};
 use super::words::{assembler_flags, common_flags, name_output, program, ptx_isa_flag, quiet_flag};
-use crate::base::text::glued;
-use crate::base::{Code, Diagnostic, Diagnostics};
+use crate::base::{Code, Diagnostics, glued};
 use crate::gpu::clang::Milestone;
 use crate::gpu::{Arch, Vendor};
 use crate::plan::backend::stop_flag;
@@ -80,7 +79,7 @@ impl<'a> Commands<'a> {
                 let message = format!(
                     "only an installed clang can list the steps of {reason}, so each source is one job"
                 );
-                diagnostics.push(Diagnostic::note(Code::WholeJob, message));
+                diagnostics.push(Code::WholeJob.note(message));
             }
             whole = Some(whole_command(request, toolchain, diagnostics));
         }

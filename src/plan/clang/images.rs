@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::commands::Commands;
 use super::tools::{FatbinImage, bundler, fatbinary, ptxas};
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::gpu::{Arch, Kinds, Target, Vendor};
 use crate::plan::backend::stop_flag;
 use crate::plan::files::compilation::{Compilation, Draft, stem};

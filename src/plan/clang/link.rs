@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::words::{assembler_flags, program, quiet_flag, toolkit_flags};
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::gpu::clang::Milestone;
 use crate::gpu::{Packing, Vendor};
 use crate::plan::backend::{add_link_arguments, is_for_link};

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::link::{add_sources_and_flags, name_program};
 use super::words::{assembler_flags, device_library_flag, name_output, program, ptx_isa_flag, toolkit_flags};
-use crate::base::System;
-use crate::base::text::glued;
+use crate::base::{System, glued};
 use crate::discover::OpenMpRuntime;
 use crate::gpu::{Target, Vendor};
 use crate::plan::backend::{Backend, add_link_arguments, flags_for_language, stop_flag};

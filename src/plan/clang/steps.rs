@@ -7,8 +7,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::base::System;
-use crate::base::text::program_name;
+use crate::base::{System, program_name};
 use crate::gpu::Arch;
 use crate::plan::files::compilation::{Compilation, is_stream};
 use crate::plan::files::own_step::join_depfiles;

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
 
-use crate::base::Release;
-use crate::base::text::{glued, join};
+use crate::base::{Release, glued, join};
 use crate::discover::CudaTool;
 use crate::gpu::{Arch, Sm};
 use crate::plan::job::{Job, JobKind};

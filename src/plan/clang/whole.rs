@@ -81,7 +81,7 @@ fn fatbinary_mismatch(toolchain: &Toolchain) -> Option<Diagnostic> {
     }
     let message = format!("this clang calls fatbinary with `--image`, which CUDA {release} no longer takes");
     let help = format!("use clang {} or later, or --compiler=nvcc", clang::first_that_reads(release).major);
-    Some(Diagnostic::error(Code::CompilerUnsupported, message).with_help(help))
+    Some(Code::CompilerUnsupported.error(message).with_help(help))
 }
 
 /// One of the user's flags, for a clang that runs the other tools itself.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::discover::CudaToolkit;
 use crate::gpu::{Sm, Vendor};
 use crate::plan::files::compilation::{Compilation, stem};

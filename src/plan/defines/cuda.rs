@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::macros::Defines;
-use crate::base::Release;
-use crate::base::text::join;
+use crate::base::{Release, join};
 use crate::gpu::clang::Milestone;
 use crate::gpu::{Sm, Suffix};
 use crate::resolve::Toolchain;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::fingerprint::Fingerprint;
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::gpu::Vendor;
 use crate::plan::job::Job;
 

@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::compilation::{Compilation, Draft, is_stream};
 use super::own_step::append_depfiles;
-use crate::base::text::glued;
-use crate::base::{Code, Diagnostic};
+use crate::base::{Code, Diagnostic, glued};
 use crate::gpu::Vendor;
 use crate::plan::job::Job;
 use crate::plan::layout::{Destination, Layout};
@@ -38,7 +37,7 @@ pub(crate) fn unused_under_ninja(request: &Request<'_>, layout: &Layout) -> Opti
     }
     let arg = request.flags.last(Flag::WriteDepfile)?;
     let message = "Ninja keeps track of headers itself, so no depfile is left";
-    Some(Diagnostic::warning(Code::FlagUnused, message).at(&arg.origin()))
+    Some(Code::FlagUnused.warning(message).at(&arg.origin()))
 }
 
 /// The depfile that the user gets: that of `-MF`, else one named after the product.

@@ -5,8 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::own_step::write_lines;
-use crate::base::text::{glued, program_name};
-use crate::base::{Compiler, Family, System, shell};
+use crate::base::{Compiler, Family, System, glued, program_name, shell};
 use crate::plan::job::Job;
 use crate::plan::layout::{Destination, Layout};
 

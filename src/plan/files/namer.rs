@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use super::compilation::{Compilation, Draft, is_stream, portable, stem, unlike_flag, with_vendor};
 use super::fingerprint::{Fingerprint, seen_from};
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::gpu::Vendor;
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::Task;

@@ -1,4 +1,5 @@
-//! The jobs that only put text into a file. Where the library has no helper, `sh` does them with a fixed script.
+//! The steps that no compiler has a program for, as jobs of `offload-driver internal-step`. Stored plans hold these
+//! commands, so a step's words never change. `run/own_steps.rs` does the work.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -8,8 +8,7 @@ use indexmap::IndexSet;
 
 use super::products::{as_lto_ir, asks_for_lto};
 use super::words::{FORWARD_UNKNOWN, for_host_compiler, refusals, spell};
-use crate::base::text::glued;
-use crate::base::{Code, Diagnostic, Diagnostics, Release};
+use crate::base::{Code, Diagnostics, Release, glued};
 use crate::gpu::{Kinds, Target, Vendor};
 use crate::plan::backend::{Backend, add_link_arguments, flags_for_language, is_for_link, stop_flag};
 use crate::plan::defines::arch_list_override;
@@ -39,7 +38,7 @@ impl<'a> NvccBackend<'a> {
         let flags: Flags<'a> =
             host.flags.iter().filter(|arg| arg.route.recipient != Recipient::Link).collect();
         for arg in flags.iter().filter(|arg| is_missed(arg) && spell(arg).is_empty()) {
-            let warning = Diagnostic::warning(Code::FlagUnused, "nvcc has no such flag, so it is left out");
+            let warning = Code::FlagUnused.warning("nvcc has no such flag, so it is left out");
             diagnostics.push(warning.at(&arg.origin()));
         }
         Self { request, toolchain, flags }

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use super::products::{self, asks_for_lto};
 use super::words::{FORWARD_UNKNOWN, paths_that_reach_shell, spell, without_expansions};
-use crate::base::Diagnostics;
-use crate::base::text::glued;
+use crate::base::{Diagnostics, glued};
 use crate::plan::job::{Job, JobKind};
 use crate::plan::layout::{Destination, Task, Wording};
 use crate::request::args::{Arg, Edits, Flag, Flags, NvccSetting, SpellOut};

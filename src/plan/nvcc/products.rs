@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::gpu::{Kinds, Target};
 use crate::plan::files::compilation::stem;
 use crate::request::args::{Flag, Flags, Mode, NvccSetting, Stop, Switch};

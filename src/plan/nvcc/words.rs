@@ -6,8 +6,7 @@ use std::ffi::{OsStr, OsString};
 use clap_lex::OsStrExt;
 
 use super::products::asks_for_lto;
-use crate::base::text::glued;
-use crate::base::{Code, Diagnostic, Origin, shell};
+use crate::base::{Code, Diagnostic, Origin, glued, shell};
 use crate::gpu::Vendor;
 use crate::plan::layout::Layout;
 use crate::plan::pass::Pass;
@@ -123,8 +122,7 @@ pub(super) fn paths_that_reach_shell(request: &Request<'_>, layout: &Layout) -> 
 }
 
 fn nvcc_has_no(what: &str) -> Diagnostic {
-    Diagnostic::error(Code::CompilerUnsupported, format!("nvcc has no {what}"))
-        .with_help("use --compiler=clang")
+    Code::CompilerUnsupported.error(format!("nvcc has no {what}")).with_help("use --compiler=clang")
 }
 
 fn missing_mode(request: &Request<'_>) -> Option<Diagnostic> {
@@ -157,7 +155,7 @@ fn lto_without_relocation(request: &Request<'_>, toolchain: &Toolchain) -> Optio
     }
     let target = toolchain.targets.iter().find(|target| target.lto())?;
     let message = format!("LTO-IR for {} is relocatable device code", target.arch);
-    Some(Diagnostic::error(Code::FlagInvalid, message).with_help("pass -rdc=true"))
+    Some(Code::FlagInvalid.error(message).with_help("pass -rdc=true"))
 }
 
 /// The paths that nvcc would hand to a shell, with no way to escape them.
@@ -186,7 +184,5 @@ fn shell_acts_on(word: &OsStr) -> bool {
 
 fn reaches_shell(origin: &Origin) -> Diagnostic {
     let message = "nvcc hands this argument to a shell, which would act on its `$` or backquote";
-    Diagnostic::error(Code::TextUnwritable, message)
-        .with_help("rename the file, or use --compiler=clang")
-        .at(origin)
+    Code::TextUnwritable.error(message).with_help("rename the file, or use --compiler=clang").at(origin)
 }

@@ -9,8 +9,7 @@ use super::flag::{Flag, NvccSetting, Side, Stop, Switch};
 use super::nvcc::grammar::nvcc_items;
 use super::nvcc::option::NvccOption;
 use super::row::{Holds, List, Quirk, Route, Row};
-use crate::base::Origin;
-use crate::base::text::glued;
+use crate::base::{Origin, glued};
 
 /// One flag with its value, or one input file.
 #[derive(Clone, Debug)]

@@ -64,7 +64,7 @@ impl<'a> Edits<'a> {
         let (file, flag) = (arg.file.as_deref()?, arg.words[0].display());
         let message = format!("{file} has a backslash or a single quote, so its {flag} cannot be rewritten");
         let help = "move such flags to the command line, or to a file of their own";
-        Some(Diagnostic::error(Code::ResponseFile, message).with_help(help))
+        Some(Code::ResponseFile.error(message).with_help(help))
     }
 
     /// The new command line. A response file in which something changes is replaced by its words.

@@ -9,8 +9,7 @@ use super::clang::grammar::classify;
 use super::flag::{Flag, NvccSetting};
 use super::lexer::{CommandLine, Grammar};
 use super::row::{Holds, Subtool};
-use crate::base::System;
-use crate::base::text::glued;
+use crate::base::{System, glued};
 use crate::gpu::Vendor;
 
 /// Flags for the host compiler that nvcc also uses when it preprocesses device code.

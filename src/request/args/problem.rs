@@ -52,13 +52,12 @@ impl LexProblem {
     pub fn diagnostic(&self) -> Diagnostic {
         match self {
             Self::MissingValue(origin) => {
-                Diagnostic::error(Code::FlagInvalid, format!("`{}` needs a value", origin.text)).at(origin)
+                Code::FlagInvalid.error(format!("`{}` needs a value", origin.text)).at(origin)
             }
-            Self::BadXarch { flag, origin } => {
-                Diagnostic::error(Code::FlagInvalid, format!("`{}` cannot follow `-Xarch_`", flag.display()))
-                    .with_help("-Xarch_ takes one word that the compiler's pass reads, such as -DNAME or -O3")
-                    .at(origin)
-            }
+            Self::BadXarch { flag, origin } => Code::FlagInvalid
+                .error(format!("`{}` cannot follow `-Xarch_`", flag.display()))
+                .with_help("-Xarch_ takes one word that the compiler's pass reads, such as -DNAME or -O3")
+                .at(origin),
             Self::ResponseFile { path, cause, origin } => cause.diagnostic(path).at(origin),
             Self::TooManyWords => past_limit(format!("there are more than {MOST_WORDS} arguments")),
             Self::TooManyResponseFiles => {
@@ -75,16 +74,15 @@ impl Unreadable {
 
     fn diagnostic(&self, path: &Path) -> Diagnostic {
         let path = path.display();
-        let cannot_read = |cause: &str| {
-            Diagnostic::error(Code::ResponseFile, format!("cannot read the response file {path}: {cause}"))
-        };
+        let cannot_read =
+            |cause: &str| Code::ResponseFile.error(format!("cannot read the response file {path}: {cause}"));
         match self {
             Self::Io(cause) => cannot_read(cause),
             Self::NotText => cannot_read("it is not UTF-8 text").with_help("save it as UTF-8"),
             Self::OpenQuote => cannot_read("a quote is never closed"),
             Self::Pipe => cannot_read("it is no regular file, so the compiler would find it empty"),
             Self::IncludesItself => {
-                Diagnostic::error(Code::ResponseFile, format!("the response file {path} includes itself"))
+                Code::ResponseFile.error(format!("the response file {path} includes itself"))
             }
             Self::TooDeep => {
                 past_limit(format!("response files are nested past the limit of {MOST_RESPONSE_DEPTH}"))
@@ -98,5 +96,5 @@ impl Unreadable {
 }
 
 fn past_limit(message: String) -> Diagnostic {
-    Diagnostic::error(Code::LimitExceeded, message)
+    Code::LimitExceeded.error(message)
 }

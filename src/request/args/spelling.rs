@@ -3,7 +3,7 @@
 use super::flag::Flag;
 use super::row::Attach;
 use super::table::{self, ROWS};
-use crate::base::text::nearest;
+use crate::base::nearest;
 
 /// Only a flag with one of these in its name is suggested. A slip in another is the compiler's to report.
 const OFFLOADING_WORDS: [&str; 8] = ["offload", "cuda", "gpu", "rocm", "ptx", "code", "arch", "sysroot"];

@@ -9,8 +9,7 @@ use clap_lex::OsStrExt;
 use super::problem::{
     LexProblem, MOST_RESPONSE_BYTES, MOST_RESPONSE_DEPTH, MOST_RESPONSE_FILES, MOST_WORDS, Unreadable,
 };
-use crate::base::text::decode_utf8;
-use crate::base::{Origin, System};
+use crate::base::{Origin, System, decode_utf8};
 
 /// `@rpath/...` and its kin are for Apple's linker, and name no file.
 const APPLE_FOLDERS: [&str; 3] = ["rpath", "loader_path", "executable_path"];

@@ -90,7 +90,7 @@ impl ArchList {
             if unknown_items == MOST_UNKNOWN_ITEMS {
                 let message =
                     format!("the list was not read past its first {MOST_UNKNOWN_ITEMS} unknown items");
-                diagnostics.push(Diagnostic::error(Code::LimitExceeded, message));
+                diagnostics.push(Code::LimitExceeded.error(message));
                 return;
             }
         }

@@ -1,10 +1,8 @@
 //! The tools whose spelling of a list is known.
 
-use std::fmt;
 use std::str::FromStr;
 
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Error};
+use crate::base::{Code, Error, printed_as, series};
 use crate::gpu::Vendor;
 
 /// The way one tool spells an architecture list. The examples show `sm_75,sm_80`.
@@ -64,11 +62,7 @@ impl Dialect {
     }
 }
 
-impl fmt::Display for Dialect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+printed_as!(Dialect::name);
 
 /// Reads a [`Dialect::name`], in any letter case.
 ///
@@ -91,7 +85,7 @@ impl FromStr for Dialect {
         }
         let message = format!("`{text}` is not a dialect of architecture lists");
         let help = format!("write {}", series(Self::ALL, "or"));
-        Err(Diagnostic::error(Code::Usage, message).with_help(help).into())
+        Err(Code::Usage.error(message).with_help(help).into())
     }
 }
 

@@ -12,7 +12,8 @@ use crate::request::args::{Arg, Flag};
 /// Reads the value of `-gencode`, such as `arch=compute_75,code=[sm_75,compute_75]`.
 pub(super) fn read_gencode(list: &mut ArchList, flag: &Origin) -> Result<(), Diagnostic> {
     let Some(gencode) = Gencode::parse(flag) else {
-        return Err(Diagnostic::error(Code::FlagInvalid, "-gencode takes one arch= and a code=")
+        return Err(Code::FlagInvalid
+            .error("-gencode takes one arch= and a code=")
             .with_help("write arch=compute_80,code=sm_80")
             .at(flag));
     };
@@ -81,7 +82,7 @@ pub(super) fn add_codes(list: &mut ArchList, arch: &Origin, codes: &[Origin]) ->
     if source.kinds.machine_code {
         let message = "with a code, the arch must be a virtual architecture";
         let help = format!("write {}", source.sm.virtual_name());
-        return Err(Diagnostic::error(Code::FlagInvalid, message).with_help(help).at(arch));
+        return Err(Code::FlagInvalid.error(message).with_help(help).at(arch));
     }
     for code in codes {
         let target = target_from(source.sm, code)?;
@@ -98,7 +99,7 @@ fn target_from(source: Sm, code: &Origin) -> Result<Target, Diagnostic> {
     if !can_be_built {
         let message = format!("{} cannot be built from {}", code.value(), source.virtual_name());
         let help = format!("write arch={},code={}", real.virtual_name(), code.value());
-        return Err(Diagnostic::error(Code::ArchConflict, message).with_help(help).at(code));
+        return Err(Code::ArchConflict.error(message).with_help(help).at(code));
     }
     // Family PTX makes family machine code, even if the code is written without the `f`.
     if source.suffix() == Suffix::Family && real.suffix() == Suffix::Plain {
@@ -144,7 +145,7 @@ impl NvccName {
         }
         let message = format!("`{word}` is not an architecture as nvcc names them");
         let help = "write one name, such as sm_80 or compute_80";
-        Err(Diagnostic::error(Code::ArchUnknown, message).with_help(help).at(origin))
+        Err(Code::ArchUnknown.error(message).with_help(help).at(origin))
     }
 }
 
@@ -209,11 +210,12 @@ fn clang_action(flag: Flag) -> Option<Action> {
 }
 
 fn overridden_arch(flag: &Origin) -> Diagnostic {
-    Diagnostic::warning(Code::FlagUnused, "only the last -arch counts, as in nvcc")
+    Code::FlagUnused
+        .warning("only the last -arch counts, as in nvcc")
         .with_help("give each architecture a -gencode, or list them in --offload-arch")
         .at(flag)
 }
 
 pub(super) fn invalid_flag(message: &str, flag: &Origin) -> Diagnostic {
-    Diagnostic::error(Code::FlagInvalid, message).at(flag)
+    Code::FlagInvalid.error(message).at(flag)
 }

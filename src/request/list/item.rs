@@ -1,8 +1,7 @@
 //! One word of an architecture list.
 
 use super::other_tools::{of_hpc_sdk, of_kokkos, of_therock, without_spack_variant};
-use crate::base::text::BYTE_ORDER_MARK;
-use crate::base::{Code, Diagnostic};
+use crate::base::{BYTE_ORDER_MARK, Code, Diagnostic};
 use crate::gpu::{Arch, Kinds, Sm, TORCH_FAMILIES, Target, TargetId, Vendor, gpu_named};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -129,11 +128,9 @@ fn nvidia_target(sm: Sm, kinds: Kinds) -> Target {
 
 fn unknown_item(word: &str) -> Diagnostic {
     if word.eq_ignore_ascii_case("gfx000") {
-        return Diagnostic::error(
-            Code::ArchUnknown,
-            "`gfx000` is the CPU, which rocm_agent_enumerator lists too",
-        )
-        .with_help("leave it out, or write `native` for this machine's GPUs");
+        return Code::ArchUnknown
+            .error("`gfx000` is the CPU, which rocm_agent_enumerator lists too")
+            .with_help("leave it out, or write `native` for this machine's GPUs");
     }
     // A word without a number, such as `deck`, can match a product by accident.
     if word.contains(char::is_numeric)
@@ -141,7 +138,7 @@ fn unknown_item(word: &str) -> Diagnostic {
     {
         let message = format!("`{word}` is a product, not an architecture");
         let help = format!("it is {gpu}; `offload-driver cover` makes a list from products");
-        return Diagnostic::error(Code::ArchUnknown, message).with_help(help);
+        return Code::ArchUnknown.error(message).with_help(help);
     }
     Arch::unknown(word)
 }

@@ -165,7 +165,8 @@ fn read_rules_cuda(list: &mut ArchList, group: &Origin) -> Result<(), Diagnostic
     };
     match source {
         Some(source) if !codes.is_empty() => add_codes(list, &source, &codes),
-        _ => Err(Diagnostic::error(Code::ArchUnknown, "this is no item of a rules_cuda list")
+        _ => Err(Code::ArchUnknown
+            .error("this is no item of a rules_cuda list")
             .with_help("write compute_80:compute_80,sm_80, with a `;` between two such items")
             .at(group)),
     }

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 
 use super::dialect::Dialect;
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Diagnostics};
+use crate::base::{Code, Diagnostic, Diagnostics, series};
 use crate::gpu::{Arch, Kinds, Sm, Suffix, TORCH_NAMES, Target, Vendor};
 
 /// The words that spell `targets`, which must be in canonical order. [`Dialect::separator`] joins the words.
@@ -41,11 +40,8 @@ fn without_other_vendor(targets: &[Target], dialect: Dialect, diagnostics: &mut 
     };
 
     let message = format!("the {dialect} dialect has no place for {}", series(&left_out, "and"));
-    let diagnostic = if kept.is_empty() {
-        Diagnostic::error(Code::NoTargets, message)
-    } else {
-        Diagnostic::note(Code::MixedVendors, message)
-    };
+    let diagnostic =
+        if kept.is_empty() { Code::NoTargets.error(message) } else { Code::MixedVendors.note(message) };
     let other_dialect = match other_vendor {
         Vendor::Nvidia => Dialect::Cmake,
         Vendor::Amd => Dialect::Hip,
@@ -113,7 +109,7 @@ fn name_for_torch(sm: Sm, diagnostics: &mut Diagnostics) -> Sm {
 }
 
 fn cannot_say(dialect: Dialect, what: &str, change: &str) -> Diagnostic {
-    Diagnostic::warning(Code::DialectMismatch, format!("the {dialect} dialect cannot say {what}: {change}"))
+    Code::DialectMismatch.warning(format!("the {dialect} dialect cannot say {what}: {change}"))
 }
 
 /// `80-real`, `80-virtual` or `80`. An AMD target has no such item.
@@ -161,7 +157,7 @@ fn clang_flags(targets: &[Target]) -> Vec<String> {
 fn warn_if_vendors_mix(targets: &[Target], diagnostics: &mut Diagnostics) {
     if has_vendor(targets, Vendor::Nvidia) && has_vendor(targets, Vendor::Amd) {
         let message = "one clang command takes the targets of one vendor, and these flags name both";
-        diagnostics.push(Diagnostic::warning(Code::MixedVendors, message));
+        diagnostics.push(Code::MixedVendors.warning(message));
     }
 }
 

@@ -3,7 +3,7 @@
 use super::arch_list::{Action, ArchList, Entry};
 use super::dialect::Dialect;
 use super::item::Item;
-use crate::base::{Code, Diagnostic, Diagnostics};
+use crate::base::{Code, Diagnostics};
 use crate::gpu::{Kinds, Sm, Target, Vendor};
 
 impl ArchList {
@@ -25,7 +25,7 @@ impl ArchList {
             let word = entry.origin.value();
             let message =
                 format!("`{word}` is not spelled in the {dialect} dialect; it is read as in any list");
-            diagnostics.push(Diagnostic::warning(Code::DialectMismatch, message).at(&entry.origin));
+            diagnostics.push(Code::DialectMismatch.warning(message).at(&entry.origin));
         }
     }
 }

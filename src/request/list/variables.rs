@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::arch_list::{Action, ArchList};
 use super::item::{Item, has_words};
-use crate::base::text::series;
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
+use crate::base::{Code, Diagnostic, Diagnostics, Origin, System, series};
 use crate::gpu::Vendor;
 use crate::request::args::Arg;
 
@@ -89,7 +88,7 @@ impl Variable {
     /// Reads its list and says so, because a variable is easily forgotten.
     fn read_and_announce(&self, system: &System, diagnostics: &mut Diagnostics) -> ArchList {
         let message = format!("the architectures come from {}={}", self.name, self.origin.value().trim());
-        diagnostics.push(Diagnostic::note(Code::ListSource, message));
+        diagnostics.push(Code::ListSource.note(message));
         ArchList::parse(system, &self.origin, diagnostics)
     }
 
@@ -115,19 +114,19 @@ fn without_kinds(item: Item) -> Item {
 
 fn disagreement(used: &Variable, ignored: &Variable) -> Diagnostic {
     let message = format!("{} and {} disagree; {} is used", used.name, ignored.name, used.name);
-    Diagnostic::warning(Code::ListSource, message).at(&used.origin).at(&ignored.origin)
+    Code::ListSource.warning(message).at(&used.origin).at(&ignored.origin)
 }
 
 fn wrong_vendor(variable: &Variable, vendor: Vendor, word: &Origin) -> Diagnostic {
     let message = format!("{} is for {vendor} targets, and `{}` is none", variable.name, word.value());
     let help = format!("{OWN_VARIABLE} takes the targets of both vendors");
-    Diagnostic::error(Code::ArchUnknown, message).with_help(help).at(word)
+    Code::ArchUnknown.error(message).with_help(help).at(word)
 }
 
 fn no_list_given() -> Diagnostic {
     let other_variables = series(Vendor::ALL.into_iter().flat_map(variables_of), "or");
     let help = format!("give one, such as sm_80,sm_90, or set {OWN_VARIABLE}, {other_variables}");
-    Diagnostic::error(Code::NoTargets, "no architecture list was given").with_help(help)
+    Code::NoTargets.error("no architecture list was given").with_help(help)
 }
 
 /// The list that `args` give, else that of the environment, else `default`.

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::base::Release;
-use crate::base::text::series;
+use crate::base::{Release, printed_as, series};
 use crate::gpu::{Arch, cuda};
 use crate::verdict::judgement::Verdict;
 
@@ -35,16 +34,12 @@ impl PackageVerdict {
     }
 }
 
-impl fmt::Display for PackageVerdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Native => "native",
-            Self::Jit => "jit",
-            Self::Unknown => "unknown",
-            Self::No => "no",
-        })
-    }
-}
+printed_as!(PackageVerdict {
+    Native => "native",
+    Jit => "jit",
+    Unknown => "unknown",
+    No => "no",
+});
 
 /// A package's verdict with its grounds.
 #[derive(Clone, Debug, PartialEq, Eq)]

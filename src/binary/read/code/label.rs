@@ -2,7 +2,7 @@
 
 use super::elf_header::{self, ElfHeader, ElfMachine};
 use super::ptx;
-use crate::base::text::printable;
+use crate::base::printable;
 use crate::binary::gpu_code::{GpuCode, ImageArch, ImageKind};
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;

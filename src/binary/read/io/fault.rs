@@ -50,7 +50,7 @@ impl Fault {
             FaultKind::Unreadable => Code::FileUnreadable,
             FaultKind::PastLimit => Code::LimitExceeded,
         };
-        Diagnostic::error(code, format!("cannot read {path}: {}", self.cause)).at(&Origin::new(path))
+        code.error(format!("cannot read {path}: {}", self.cause)).at(&Origin::new(path))
     }
 }
 

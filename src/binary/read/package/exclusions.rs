@@ -21,7 +21,7 @@ impl Exclusions {
         for text in globs {
             let origin = Origin::assignment("--exclude", text);
             let glob = Glob::new(text.trim_start_matches("./").trim_end_matches('/'))
-                .map_err(|error| Diagnostic::error(Code::Usage, error.to_string()).at(&origin))?;
+                .map_err(|error| Code::Usage.error(error.to_string()).at(&origin))?;
             patterns.push(Pattern {
                 origin,
                 matcher: glob.compile_matcher(),
@@ -65,7 +65,7 @@ impl Exclusions {
     pub fn unused(&self) -> impl Iterator<Item = Diagnostic> {
         self.0.iter().filter(|pattern| !pattern.has_matched.load(Ordering::Relaxed)).map(|pattern| {
             let message = format!("no file or package is called `{}`", pattern.origin.value());
-            Diagnostic::warning(Code::FlagUnused, message).at(&pattern.origin)
+            Code::FlagUnused.warning(message).at(&pattern.origin)
         })
     }
 }

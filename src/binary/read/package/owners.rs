@@ -207,7 +207,7 @@ impl Sorting<'_> {
                 inspection.files.push(GpuFile::default().at(path));
             }
             let scope = if self.exclusions.has_matched() { " outside what --exclude leaves out" } else { "" };
-            let warning = Diagnostic::warning(Code::NoGpuCode, format!("{path} holds no GPU code{scope}"));
+            let warning = Code::NoGpuCode.warning(format!("{path} holds no GPU code{scope}"));
             inspection.diagnostics.push(warning.at(&Origin::new(path)));
         }
     }
@@ -257,10 +257,8 @@ fn diagnostic(finding: &Finding, path: &str) -> Diagnostic {
     match finding {
         Finding::Fault(fault) => fault.diagnostic(path),
         Finding::Oddity(oddity) => {
-            Diagnostic::warning(Code::FileDamaged, format!("{path}: {oddity}")).at(&Origin::new(path))
+            Code::FileDamaged.warning(format!("{path}: {oddity}")).at(&Origin::new(path))
         }
-        Finding::LinkToNothing => {
-            Diagnostic::warning(Code::FileUnreadable, format!("{path} is a link to nothing"))
-        }
+        Finding::LinkToNothing => Code::FileUnreadable.warning(format!("{path} is a link to nothing")),
     }
 }

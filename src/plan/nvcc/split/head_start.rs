@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::step::{MAKES_MODULE_ID, MODULE_ID};
-use crate::base::text::glued;
+use crate::base::glued;
 use crate::plan::files::own_step::OwnStep;
 use crate::plan::job::{HeadStart, Job};
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::base::text::program_name;
+use crate::base::program_name;
 use crate::gpu::{Sm, Suffix};
 use crate::plan::defines::Macro;
 
