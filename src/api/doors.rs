@@ -133,11 +133,8 @@ impl Driver {
         let mut diagnostics = Diagnostics::under(&self.options.policy);
         let places = CommandLine::read(system, &self.places, &[]);
         diagnostics.extend(places.errors());
-        let result = work(
-            &Pipeline { system, options: self.options.clone() },
-            &places.args.iter().collect(),
-            &mut diagnostics,
-        );
+        let pipeline = Pipeline { system, options: self.options.clone() };
+        let result = work(&pipeline, &places.args.iter().collect(), &mut diagnostics);
         let (mut result, diagnostics) = diagnostics.finish(result)?;
         *result.diagnostics_mut() = diagnostics;
         Ok(result)

@@ -23,7 +23,6 @@ impl fmt::Display for NoAnswer {
         match self {
             Self::NotStarted(cause) => write!(f, "could not be started: {cause}"),
             Self::TimedOut => write!(f, "gave no answer in {} s", TIME_TO_ANSWER.as_secs()),
-
             Self::Failed(status) => write!(f, "failed ({status})"),
         }
     }

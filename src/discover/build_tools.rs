@@ -67,12 +67,9 @@ impl ToolsCompiler {
             return Err(error.with_help(how_to_name_compiler(tool, vendor)));
         };
         if system.program_at(compiler.path.clone()).is_none() {
-            let message = format!(
-                "{tool} will run {} ({}), which does not exist",
-                compiler.path.display(),
-                compiler.found_by
-            );
-            let help = format!("correct {}, or install the compiler there", compiler.found_by);
+            let (path, found_by) = (compiler.path.display(), compiler.found_by);
+            let message = format!("{tool} will run {path} ({found_by}), which does not exist");
+            let help = format!("correct {found_by}, or install the compiler there");
             return Err(Code::CompilerNotFound.error(message).with_help(help));
         }
         if let Some(host) = &compiler.host
@@ -127,11 +124,8 @@ pub(crate) fn disagreement(system: &System, checked: Option<&CudaToolkit>) -> Op
         system.real_path(&left.root) == system.real_path(&right.root)
     };
     for tool in BuildTool::ALL {
-        let Some(toolkit) =
-            ToolsCompiler::of(system, tool, Vendor::Nvidia).and_then(|compiler| compiler.toolkit(system))
-        else {
-            continue;
-        };
+        let compiler = ToolsCompiler::of(system, tool, Vendor::Nvidia);
+        let Some(toolkit) = compiler.and_then(|compiler| compiler.toolkit(system)) else { continue };
         match groups.iter_mut().find(|(known, _)| is_same(known, &toolkit)) {
             Some((_, tools)) => tools.push(tool),
             None => groups.push((toolkit, vec![tool])),
@@ -142,13 +136,8 @@ pub(crate) fn disagreement(system: &System, checked: Option<&CudaToolkit>) -> Op
         return None;
     }
     let choices = groups.iter().map(|(toolkit, tools)| {
-        format!(
-            "{} will take CUDA {} in {} ({})",
-            series(tools, "and"),
-            toolkit.release(),
-            toolkit.root.display(),
-            toolkit.found_by
-        )
+        let (tools, release, root) = (series(tools, "and"), toolkit.release(), toolkit.root.display());
+        format!("{tools} will take CUDA {release} in {root} ({})", toolkit.found_by)
     });
     let mut warning = Code::ToolkitMismatch.warning(series(choices, "but"));
     if let Some(checked) = checked {

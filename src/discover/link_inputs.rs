@@ -73,11 +73,8 @@ impl LinkInputs {
             // A library is built for more GPUs than any one of its users wants.
             let is_library_in_use = extensions::of(path) == "a" && !linked.is_empty();
             if !lacking.is_empty() && !is_library_in_use {
-                let message = format!(
-                    "the link lacks {}, so that code of {} is left out",
-                    series(lacking, "and"),
-                    path.display()
-                );
+                let (lacking, path) = (series(lacking, "and"), path.display());
+                let message = format!("the link lacks {lacking}, so that code of {path} is left out");
                 let help = "give the link the same architecture flags as the compile";
                 return Some(Code::DeviceLink.warning(message).with_help(help));
             }
@@ -87,10 +84,8 @@ impl LinkInputs {
 
     /// For a link that is planned with no device link.
     pub fn doubt(&self) -> Option<Diagnostic> {
-        let message = format!(
-            "{} was not read, so it is not known whether it needs a device link",
-            self.unread.first()?.display()
-        );
+        let path = self.unread.first()?.display();
+        let message = format!("{path} was not read, so it is not known whether it needs a device link");
         Some(Code::DeviceLink.warning(message).with_help("if it has relocatable device code, pass -fgpu-rdc"))
     }
 }

@@ -141,13 +141,8 @@ fn in_folder_and_of_nvcc(
 
 fn only_release(mut toolkits: Vec<CudaToolkit>, wanted: &Releases) -> Result<Vec<CudaToolkit>, Diagnostic> {
     if toolkits.iter().all(|toolkit| !wanted.contains(toolkit.release())) {
-        let first = &toolkits[0];
-        let message = format!(
-            "{} names CUDA {} ({}), not {wanted}",
-            first.found_by,
-            first.release(),
-            first.root.display()
-        );
+        let (first, root) = (&toolkits[0], toolkits[0].root.display());
+        let message = format!("{} names CUDA {} ({root}), not {wanted}", first.found_by, first.release());
         let error = Code::ToolkitMismatch.error(message).with_help("give one of the two");
         return Err(error.at(&Origin::assignment("--cuda-version", wanted)));
     }

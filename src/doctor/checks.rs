@@ -47,14 +47,9 @@ impl Checker<'_> {
             }
         }
         // The trial shows whether the toolchain itself is sound, so it is made even if the list is refused.
-        let resolved = resolved.or_else(|_| {
-            self.resolve(
-                &setup,
-                &ArchList::default(),
-                CompilerCheck::TargetsAndHeaders,
-                &mut Diagnostics::default(),
-            )
-        });
+        let (no_list, mut unheard) = (ArchList::default(), Diagnostics::default());
+        let resolved = resolved
+            .or_else(|_| self.resolve(&setup, &no_list, CompilerCheck::TargetsAndHeaders, &mut unheard));
         let has_toolchain_problem =
             resolved.as_ref().is_err_and(|unresolved| unresolved.has_toolchain_problem);
         let toolchain = resolved.ok().and_then(|mut resolved| resolved.toolchains.pop());

@@ -104,8 +104,8 @@ pub(super) fn setups(
             let message = format!(
                 "{tool} will take {name} {release}, which {option} leaves out, so that is not examined"
             );
-            findings
-                .push(Code::ToolkitMismatch.warning(message).with_help(how_to_name_compiler(tool, vendor)));
+            let help = format!("it is led there by {}", setup.compiler.found_by);
+            findings.push(Code::ToolkitMismatch.warning(message).with_help(help));
             continue;
         }
         match found.iter_mut().find(|known| known.is_same(system, &setup)) {

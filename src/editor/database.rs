@@ -100,13 +100,8 @@ pub(crate) fn database_of_plan(
     let in_clangs_words = Request::new(&for_clang);
 
     let (mut database, mut translator) = (Database::default(), Translator::new(&pipeline, None));
-    translator.inputs.extend(
-        request
-            .inputs
-            .iter()
-            .map(|input| input.path.clone())
-            .chain(NamedFiles::of(system, request.args).read),
-    );
+    translator.inputs.extend(request.inputs.iter().map(|input| input.path.clone()));
+    translator.inputs.extend(NamedFiles::of(system, request.args).read);
     for (index, of_build) in resolved.toolchains.iter().enumerate() {
         let toolchain =
             &translator.toolchains.with_editors_clang(of_build.clone(), &mut translator.diagnostics);
@@ -115,6 +110,7 @@ pub(crate) fn database_of_plan(
         let mut passes: IndexSet<Option<Arch>> = [None].into_iter().chain(devices.map(Some)).collect();
         passes.retain(|arch| request.side != if arch.is_some() { Side::Host } else { Side::Device });
         let is_clang = !of_build.is_nvcc() && !of_build.is_hipcc();
+        let own_clang = is_clang.then(|| of_build.compiler_path().unwrap_or(Path::new("clang++")));
         for source in request.sources().filter(|source| index == 0 || source.is_offloaded()) {
             let own_passes =
                 if source.is_offloaded() { passes.iter().copied().collect() } else { vec![None] };
@@ -122,11 +118,7 @@ pub(crate) fn database_of_plan(
                 let pass = EditorPass {
                     request: &in_clangs_words,
                     for_nvcc: if of_build.is_nvcc() { Some(&request) } else { None },
-                    own_clang: if is_clang {
-                        Some(of_build.compiler_path().unwrap_or(Path::new("clang++")))
-                    } else {
-                        None
-                    },
+                    own_clang,
                     language: &source.language,
                     toolchain,
                     arch,

@@ -123,10 +123,8 @@ fn obstacle(toolchain: &Toolchain) -> Option<Diagnostic> {
         (Some(toolkit), _) => {
             let (release, own) = (toolkit.release(), toolchain.clang()?);
             if !own.reads_headers_of(release) {
-                let message = format!(
-                    "clangd {} cannot read the headers of CUDA {release}",
-                    toolchain.clang_version()?
-                );
+                let major = toolchain.clang_version()?;
+                let message = format!("clangd {major} cannot read the headers of CUDA {release}");
                 let help = format!("use clangd {} or newer", clang::first_that_reads(release).major);
                 return Some(Code::CompilerUnsupported.warning(message).with_help(help));
             }
@@ -134,13 +132,9 @@ fn obstacle(toolchain: &Toolchain) -> Option<Diagnostic> {
         }
         (None, Some(rocm)) => (&rocm.root, rocm.lack_of_headers().into_iter().collect()),
         (None, None) => {
-            let code =
-                if toolchain.vendor == Vendor::Nvidia { Code::CudaNotFound } else { Code::RocmNotFound };
-            let message = format!(
-                "no toolkit for {} GPUs was found, so clangd will miss its headers",
-                toolchain.vendor
-            );
-            return Some(code.warning(message));
+            let vendor = toolchain.vendor;
+            let message = format!("no toolkit for {vendor} GPUs was found, so clangd will miss its headers");
+            return Some(vendor.toolkit_not_found().warning(message));
         }
     };
     if lacks.is_empty() {

@@ -52,22 +52,16 @@ impl<'a> Translator<'a> {
         file: &Path,
         mut words: Vec<OsString>,
     ) -> Result<Option<Vec<OsString>>, Diagnostic> {
-        let system = &System::new(Environment {
-            working_folder: Some(folder.to_owned()),
-            ..self.system.environment().clone()
-        });
+        let working_folder = Some(folder.to_owned());
+        let system = &System::new(Environment { working_folder, ..self.system.environment().clone() });
         let compiler =
             self.identify(system, folder, &words).ok_or_else(|| unsupported("its command is empty"))?;
         if !compiler.family.builds_gpu_code() {
             return without_gpu_compiler(file, &words).map(|()| None);
         }
         let program = words.drain(..=compiler.launcher.0.len()).next_back().unwrap_or_default();
-        words.truncate(
-            words
-                .iter()
-                .position(|word| SHELL_OPERATORS.iter().any(|operator| word == operator))
-                .unwrap_or(words.len()),
-        );
+        let operator = words.iter().position(|word| SHELL_OPERATORS.iter().any(|operator| word == operator));
+        words.truncate(operator.unwrap_or(words.len()));
         let command_line = read(system, &compiler, words, file);
         let request = Request::new(&command_line);
         let read_files = NamedFiles::of(system, request.args).read;
@@ -120,10 +114,8 @@ impl<'a> Translator<'a> {
     /// What there is to say of the database as a whole.
     pub fn finish(mut self) -> Diagnostics {
         if !self.flags_left_out.is_empty() {
-            let message = format!(
-                "these flags mean nothing to clangd, and are left out: {}",
-                series(&self.flags_left_out, "and")
-            );
+            let flags = series(&self.flags_left_out, "and");
+            let message = format!("these flags mean nothing to clangd, and are left out: {flags}");
             self.diagnostics.push(Code::FlagUnused.note(message));
         }
         if let Some(arch) = self.arch
@@ -141,10 +133,8 @@ impl<'a> Translator<'a> {
         let built = toolchain.targets.iter().find(|target| target.arch == asked);
         let arch = built.map_or(asked, |target| target.source);
         if !arch.is_taken_by(toolchain.clang()?) {
-            let message = format!(
-                "clangd {} does not know {arch}, so the host pass is shown",
-                toolchain.clang_version()?
-            );
+            let major = toolchain.clang_version()?;
+            let message = format!("clangd {major} does not know {arch}, so the host pass is shown");
             let help = arch.clang_range().map(|releases| format!("clangd {releases} knows it"));
             self.diagnostics.push(Code::CompilerUnsupported.warning(message).with_helps(help));
             return None;

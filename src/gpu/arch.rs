@@ -1,4 +1,4 @@
-//! A GPU architecture of either vendor.
+//! A GPU architecture of either vendor, and the releases of that vendor's toolkit.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,7 +10,8 @@ use super::processor_table::PROCESSORS;
 use super::sm::{Sm, Suffix};
 use super::target_id::TargetId;
 use super::vendor::Vendor;
-use crate::base::{Code, Diagnostic, Error, nearest};
+use super::{cuda, rocm};
+use crate::base::{Code, Diagnostic, Error, Release, nearest};
 
 /// The words that a list takes in place of an architecture.
 const LIST_KEYWORDS: [&str; 3] = ["native", "all", "all-major"];
@@ -100,6 +101,14 @@ impl Arch {
         }
     }
 
+    /// Whether this release of its vendor's toolkit builds it.
+    pub(crate) fn is_built_by(self, release: Release) -> bool {
+        match self {
+            Self::Nvidia(sm) => sm.is_built_by(release),
+            Self::Amd(id) => id.is_in_rocm(release),
+        }
+    }
+
     /// Whether this clang release accepts the name in `--offload-arch`.
     pub(crate) fn is_taken_by(self, clang: &ClangFacts) -> bool {
         match self {
@@ -166,5 +175,13 @@ impl FromStr for Arch {
             return Ok(Self::Amd(TargetId::read(&name)?));
         }
         Err(Self::unknown(text).into())
+    }
+}
+
+/// Oldest first.
+pub(crate) fn known_releases(vendor: Vendor) -> Vec<Release> {
+    match vendor {
+        Vendor::Nvidia => cuda::RELEASES.iter().map(|facts| facts.release).collect(),
+        Vendor::Amd => rocm::RELEASES.to_vec(),
     }
 }

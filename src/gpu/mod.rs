@@ -19,7 +19,6 @@ pub(crate) mod clang;
 mod compatibility;
 mod cpu;
 pub(crate) mod cuda;
-mod toolkit;
 #[rustfmt::skip]
 mod generation_table;
 mod name;
@@ -35,6 +34,7 @@ mod tools_table;
 mod vendor;
 
 pub use arch::Arch;
+pub(crate) use arch::known_releases;
 pub use capability::Capability;
 pub(crate) use cpu::Cpu;
 pub(crate) use name::{cpu_of_product, gpu_named, gpu_names, products_of};
@@ -44,6 +44,5 @@ pub use sm::Suffix;
 pub use target::Target;
 pub(crate) use target::{Kinds, Packing};
 pub use target_id::{Setting, TargetId};
-pub(crate) use toolkit::known_releases;
 pub(crate) use tools_table::{FORMER_THEROCK_FAMILIES, THEROCK_FAMILIES, TORCH_FAMILIES, TORCH_NAMES};
 pub use vendor::Vendor;

@@ -33,6 +33,20 @@ impl Vendor {
         }
     }
 
+    /// The name of its toolkit.
+    pub(crate) fn toolkit(self) -> &'static str {
+        if self == Self::Nvidia { "CUDA" } else { "ROCm" }
+    }
+
+    /// The option that asks for some releases of that.
+    pub(crate) fn version_option(self) -> &'static str {
+        if self == Self::Nvidia { "--cuda-version" } else { "--rocm-version" }
+    }
+
+    pub(crate) fn toolkit_not_found(self) -> Code {
+        if self == Self::Nvidia { Code::CudaNotFound } else { Code::RocmNotFound }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Nvidia => "NVIDIA",

@@ -11,17 +11,11 @@ impl Pipeline<'_> {
     pub fn archs(&self, names: &[&str], diagnostics: &mut Diagnostics) -> Result<Vec<Arch>, Reported> {
         let mut archs = if names.is_empty() { Arch::all().collect() } else { Vec::new() };
         for name in names.iter().flat_map(|list| gpu_names(list)) {
-            archs.extend(
-                diagnostics
-                    .take(archs_named(name).map_err(|error| error.at(&Origin::new(name))))
-                    .unwrap_or_default(),
-            );
+            let named = archs_named(name).map_err(|error| error.at(&Origin::new(name)));
+            archs.extend(diagnostics.take(named).unwrap_or_default());
         }
-        diagnostics.extend(
-            Vendor::ALL
-                .into_iter()
-                .filter_map(|vendor| check_releases(vendor, self.options.releases_of(vendor)?)),
-        );
+        let check = |vendor| check_releases(vendor, self.options.releases_of(vendor)?);
+        diagnostics.extend(Vendor::ALL.into_iter().filter_map(check));
         diagnostics.stop_on_errors()?;
         archs.retain(|&arch| passes_filters(arch, &self.options));
         if archs.is_empty() {

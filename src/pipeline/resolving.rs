@@ -1,6 +1,6 @@
 //! From a list to the toolchains that build it.
 
-use crate::base::{Code, Diagnostic, Diagnostics, Origin, Releases, Reported, System};
+use crate::base::{Diagnostic, Diagnostics, Origin, Releases, Reported, System};
 use crate::discover::native::replace_native;
 use crate::discover::{
     Installation, InstallationKind, Machine, Search, ToolsCompiler, disagreement, list_installations,
@@ -181,15 +181,11 @@ impl<'a> Pipeline<'a> {
 
 fn none_installed(vendor: Vendor, wanted: &Releases, others: &[Installation]) -> Diagnostic {
     let (name, option) = (vendor.toolkit(), vendor.version_option());
-    let code = if vendor == Vendor::Nvidia { Code::CudaNotFound } else { Code::RocmNotFound };
+
     let listed = others.iter().map(|one| {
-        format!(
-            "{name} {} is installed in {}",
-            one.version().unwrap_or("of no known release"),
-            one.path().display()
-        )
+        let version = one.version().unwrap_or("of no known release");
+        format!("{name} {version} is installed in {}", one.path().display())
     });
-    code.error(format!("no {name} {wanted} is installed"))
-        .with_helps(listed)
-        .at(&Origin::assignment(option, wanted))
+    let error = vendor.toolkit_not_found().error(format!("no {name} {wanted} is installed"));
+    error.with_helps(listed).at(&Origin::assignment(option, wanted))
 }

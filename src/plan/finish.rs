@@ -115,11 +115,8 @@ impl Finisher<'_, '_> {
     fn add(&mut self, mut draft: Draft, finished: &mut Finished) {
         if is_too_long(&draft.job, self.task.layout) {
             let scratch = self.namer.response_files_of(&draft.job);
-            finished.drafts.extend(
-                shorten(self.task.system, &mut draft.job, self.task.layout, &scratch)
-                    .into_iter()
-                    .map(Draft::tool),
-            );
+            let writers = shorten(self.task.system, &mut draft.job, self.task.layout, &scratch);
+            finished.drafts.extend(writers.into_iter().map(Draft::tool));
         }
         finished.drafts.push_back(draft);
     }

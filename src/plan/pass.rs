@@ -7,6 +7,7 @@ use crate::request::Request;
 use crate::request::args::{Arg, Flags};
 
 /// One run of the compiler's front end over a source with device code.
+#[derive(Default)]
 pub(crate) struct Pass<'a> {
     /// `None` for the host pass.
     pub arch: Option<Arch>,

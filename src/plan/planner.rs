@@ -199,7 +199,6 @@ impl<'a> Planner<'a> {
     /// For `-dM -E`, which makes no job that nvcc could be asked about.
     fn ask_for_defines(&self, resolved: &Resolved, diagnostics: &mut Diagnostics) -> Passes {
         let Some(toolchain) = resolved.installed_nvcc() else { return Passes::new() };
-
         let argv = match self.own_command(resolved) {
             Some(command) => command.command_for_defines(),
             None => NvccBackend::new(self.task, toolchain, &mut Diagnostics::default()).command_for_defines(),

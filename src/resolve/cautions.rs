@@ -30,12 +30,8 @@ pub(super) fn cautions(query: &Query<'_>, assessment: &Assessment) -> Vec<Diagno
             about_rocm(query, toolchain),
         ],
     };
-    found
-        .into_iter()
-        .flatten()
-        .chain(missing_openmp_runtime(query, toolchain))
-        .chain(unloadable_code(query, toolchain))
-        .collect()
+    let found = found.into_iter().flatten().chain(missing_openmp_runtime(query, toolchain));
+    found.chain(unloadable_code(query, toolchain)).collect()
 }
 
 /// The targets that lose the PTX that the list asked for.
@@ -161,10 +157,8 @@ fn about_hip_tools(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnosti
 fn about_rocm(query: &Query<'_>, toolchain: &Toolchain) -> Option<Diagnostic> {
     let build = query.demand.build()?;
     if let Some(rocm) = &toolchain.rocm {
-        return incomplete(
-            &format!("ROCm in {}", rocm.root.display()),
-            &rocm_lacks(query, toolchain, rocm, build),
-        );
+        let lacks = rocm_lacks(query, toolchain, rocm, build);
+        return incomplete(&format!("ROCm in {}", rocm.root.display()), &lacks);
     }
     if let Some(release) = toolchain.assumed_rocm {
         let message = format!("ROCm {release} is not installed, and a build cannot assume it");

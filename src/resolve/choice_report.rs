@@ -45,11 +45,8 @@ fn toolkits_passed_over(query: &Query<'_>, choice: &Choice) -> Vec<Diagnostic> {
             && let Some(Installed { name, root, found_by, .. }) =
                 Installed::of(&candidate.assessment.toolchain)
         {
-            let message = format!(
-                "passing over {name} in {} ({found_by}): {}",
-                root.display(),
-                why_rejected(query, candidate)
-            );
+            let reason = why_rejected(query, candidate);
+            let message = format!("passing over {name} in {} ({found_by}): {reason}", root.display());
             warnings.push(Code::ToolkitPassedOver.warning(message).with_help(&help));
         }
     }

@@ -97,11 +97,8 @@ impl Chooser<'_> {
     }
 
     fn judge(&mut self, toolchain: Toolchain, toolkit_rank: usize, compiler_rank: CompilerRank) -> usize {
-        self.candidates.push(Candidate {
-            toolkit_rank,
-            compiler_rank,
-            assessment: assess(self.query, toolchain),
-        });
+        let assessment = assess(self.query, toolchain);
+        self.candidates.push(Candidate { toolkit_rank, compiler_rank, assessment });
         self.candidates.len() - 1
     }
 
@@ -223,11 +220,8 @@ fn listed_compilers<'a>(
                 _ => None,
             };
             let of_rocm = rocm.into_iter().filter_map(|rocm| rocm.find_own_clang(query.machine.system));
-            let clangs = query
-                .machine
-                .search_clangs()
-                .chain(of_rocm)
-                .filter(move |clang| wanted.is_none_or(|major| major == clang.major));
+            let installed = query.machine.search_clangs().chain(of_rocm);
+            let clangs = installed.filter(move |clang| wanted.is_none_or(|major| major == clang.major));
             Box::new(clangs.map(|clang| Some(ChosenCompiler::Clang(clang))))
         }
     }

@@ -28,10 +28,8 @@ pub(crate) enum Purpose {
     /// A toolchain is about to compile a tiny kernel, which will show what the catalogue could only suspect.
     Trial,
     /// A command is on its way to its compiler. That is the only candidate, and only what would make it fail is said.
-    Wrap {
-        /// Whether the command's own architecture flags can make it fail. nvcc reads them whatever it does.
-        uses_its_targets: bool,
-    },
+    /// It uses its targets if its own architecture flags can make it fail. nvcc reads them whatever it does.
+    Wrap { uses_its_targets: bool },
     /// Jobs are printed, so what is not installed may be assumed.
     Plan(Build),
     /// Jobs are about to run, so nothing is assumed and no toolkit is passed over.
@@ -114,11 +112,8 @@ impl Demand {
         };
         Self {
             purpose,
-            compiler_check,
-            version_check: VersionCheck::of_flags(&request.flags),
-            code_object_version: CodeObjectVersion::of_flags(&request.flags),
-            is_quiet_on_deprecation: request.flags.has(Flag::QuietDeprecation),
             openmp: OpenMpRuntime::needed_by(request),
+            ..Self::for_list(&request.flags, compiler_check)
         }
     }
 

@@ -16,28 +16,21 @@ pub(crate) struct Refusal {
 pub(crate) enum TargetProblem {
     /// Neither the catalogue nor the toolkit's ptxas has the name.
     UnknownName(Sm),
-    CudaTooOld {
-        sm: Sm,
-        release: Release,
-        first: Release,
-    },
-    CudaTooNew {
-        sm: Sm,
-        release: Release,
-        last: Release,
-    },
+    /// `first` is the first release that builds it.
+    CudaTooOld { sm: Sm, release: Release, first: Release },
+    /// `last` is the last release that builds it.
+    CudaTooNew { sm: Sm, release: Release, last: Release },
     /// The ROCm is too old or too new for it.
     NotInRocm(TargetId),
     /// HIP cannot target an R600 processor.
     TooOldForHip,
     /// Only nvcc makes LTO-IR.
     ClangLacksLto,
+    /// This clang release does not know the architecture.
     ClangLacksName,
     /// A generic target needs a newer code object version than the one that was asked for.
-    CodeObjectTooOld {
-        id: TargetId,
-        version: CodeObjectVersion,
-    },
+    CodeObjectTooOld { id: TargetId, version: CodeObjectVersion },
+    /// `--require` names these, and the target lacks them.
     CapabilitiesMissing(Vec<Capability>),
 }
 
@@ -75,27 +68,15 @@ pub(crate) enum ListProblem {
     /// `--no-cuda-include-ptx` took away all that a target had.
     OnlyPtxRemoved(Wanted),
     /// The only PTX for later GPUs was that of a skipped target. `heir` has it now, if any can.
-    PtxSkipped {
-        skipped: Wanted,
-        heir: Option<Sm>,
-    },
+    PtxSkipped { skipped: Wanted, heir: Option<Sm> },
+    /// `--within` has a name that is no architecture.
     UnknownNameInWithin(Wanted, Sm),
     /// `changed` pairs each target with the form that `--within` gave it.
-    NarrowedByWithin {
-        changed: Vec<(Target, Target)>,
-        dropped: Vec<Target>,
-    },
-    Conflict {
-        first: Wanted,
-        second: Wanted,
-        cause: Conflict,
-    },
+    NarrowedByWithin { changed: Vec<(Target, Target)>, dropped: Vec<Target> },
+    /// Each of the two builds, but not in one binary.
+    Conflict { first: Wanted, second: Wanted, cause: Conflict },
     /// No CUDA release builds both `old` and `new`, which are two of `list`.
-    NoCommonRelease {
-        old: Wanted,
-        new: Wanted,
-        list: Vec<Wanted>,
-    },
+    NoCommonRelease { old: Wanted, new: Wanted, list: Vec<Wanted> },
 }
 
 impl ListProblem {

@@ -48,11 +48,8 @@ pub(super) fn no_common_release(list: &[Wanted]) -> Option<ListProblem> {
     }
     for old in list {
         if let Some(new) = list.iter().rfind(|&new| releases_for(&[old.clone(), new.clone()]).is_none()) {
-            return Some(ListProblem::NoCommonRelease {
-                old: old.clone(),
-                new: new.clone(),
-                list: list.to_vec(),
-            });
+            let (old, new) = (old.clone(), new.clone());
+            return Some(ListProblem::NoCommonRelease { old, new, list: list.to_vec() });
         }
     }
     None
@@ -70,10 +67,8 @@ pub(super) fn check_installed_release(vendor: Vendor, release: Release) -> Optio
         Vendor::Nvidia => format!("build what {newest} builds"),
         Vendor::Amd => "have every target that was not removed".to_owned(),
     };
-    let message = format!(
-        "{} {release} is newer than any known release, and is taken to {assumption}",
-        vendor.toolkit()
-    );
+    let name = vendor.toolkit();
+    let message = format!("{name} {release} is newer than any known release, and is taken to {assumption}");
     Some(code_of_unknown_release(vendor).warning(message))
 }
 

@@ -114,11 +114,8 @@ pub(super) fn report_list_problem(problem: &ListProblem) -> Diagnostic {
             Code::CudaNotFound.error(message).with_help(help).at(origin)
         }
         ListProblem::AllLeavesOut(origin, lacking) => {
-            let message = format!(
-                "`{}` leaves out {}, which the compiler lacks",
-                origin.value(),
-                series(lacking, "and")
-            );
+            let lacking = series(lacking, "and");
+            let message = format!("`{}` leaves out {lacking}, which the compiler lacks", origin.value());
             Code::ArchDropped.note(message).at(origin)
         }
         ListProblem::PtxForNoTarget(origin) => {
@@ -212,10 +209,8 @@ fn older_host(query: &Query<'_>, toolchain: &Toolchain, kind: HostKind, newest_a
     let system = query.machine.system;
     let of_other_kind = || {
         let other = if kind == HostKind::Gcc { HostKind::Clang } else { HostKind::Gcc };
-        other.find_installed(
-            system,
-            other.newest_allowed(system, toolchain.toolkit(), toolchain.header_release()?)?,
-        )
+        let newest = other.newest_allowed(system, toolchain.toolkit(), toolchain.header_release()?)?;
+        other.find_installed(system, newest)
     };
     match kind.find_installed(system, newest_allowed).or_else(of_other_kind) {
         Some(path) => format!(

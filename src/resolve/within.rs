@@ -16,12 +16,8 @@ pub(super) fn narrow(
     eligibility: Eligibility<'_>,
 ) {
     // What a kernel supports does not depend on the compiler.
-    let supported = supported_targets(
-        within,
-        vendor,
-        Eligibility { clang: None, ..eligibility },
-        &mut expansion.problems,
-    );
+    let with_any_clang = Eligibility { clang: None, ..eligibility };
+    let supported = supported_targets(within, vendor, with_any_clang, &mut expansion.problems);
     let mut kept = Selection::default();
     let (mut unknown, mut changed, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
     for wanted in std::mem::take(&mut expansion.wanted) {

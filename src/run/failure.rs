@@ -1,7 +1,7 @@
 //! Why a run ended early.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::base::{Code, Diagnostic, shell};
 use crate::plan::Job;
@@ -35,16 +35,13 @@ impl Failure {
     }
 
     pub fn diagnostic(&self) -> Diagnostic {
+        let cannot = |code: Code, verb, path: &Path, error| {
+            code.error(format!("cannot {verb} {}: {error}", path.display()))
+        };
         match self {
-            Self::NotStarted { program, error } => {
-                Code::JobFailed.error(format!("cannot start {}: {error}", program.display()))
-            }
-            Self::Unreadable { path, error } => {
-                Code::FileUnreadable.error(format!("cannot read {}: {error}", path.display()))
-            }
-            Self::Unwritable { path, error } => {
-                Code::FileUnreadable.error(format!("cannot write {}: {error}", path.display()))
-            }
+            Self::NotStarted { program, error } => cannot(Code::JobFailed, "start", program, error),
+            Self::Unreadable { path, error } => cannot(Code::FileUnreadable, "read", path, error),
+            Self::Unwritable { path, error } => cannot(Code::FileUnreadable, "write", path, error),
             Self::JobFailed { job, status } => {
                 let command = String::from_utf8_lossy(&shell::line(job.argv())).into_owned();
                 Code::JobFailed

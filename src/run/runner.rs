@@ -116,9 +116,9 @@ impl<'a> Runner<'a> {
             self.supervisor.job_started(job);
             if job.head_start.is_some() {
                 // The guess of an earlier build must not pass for this one's.
-                job.outputs()
-                    .iter()
-                    .for_each(|path| drop(fs::remove_file(self.plan.environment.reach(path))));
+                for path in job.outputs() {
+                    let _ = fs::remove_file(self.plan.environment.reach(path));
+                }
             }
             self.started.insert(index, EarlierFiles::of(job, &self.plan.environment));
             if job.is_file_step {
@@ -178,7 +178,7 @@ impl<'a> Runner<'a> {
             }
             let (index, Ended { status, printed }) = next.remove_entry();
             let job = &self.plan.jobs()[index];
-            let passed_on = self.supervisor.job_ended(job, &printed);
+            let passed_on = self.supervisor.job_ended(&printed);
             if status != 0 {
                 return Err(Failure::JobFailed { job: Box::new(job.clone()), status });
             }

@@ -103,13 +103,8 @@ impl Change {
             .map(|gpu| (gpu.to_string(), Platform::new(gpu, fleet.nvidia_driver), fleet.gpus.is_empty()));
         let (mut gained, mut lost) = (Vec::new(), Vec::new());
         for (label, platform, counts) in named.chain(others) {
-            let change = GpuChange {
-                gpu: platform.gpu,
-                label,
-                before: before.verdict(platform),
-                now: now.verdict(platform),
-                counts,
-            };
+            let (before, now) = (before.verdict(platform), now.verdict(platform));
+            let change = GpuChange { gpu: platform.gpu, label, before, now, counts };
             if change.now < change.before {
                 gained.push(change);
             } else if change.now > change.before {
@@ -133,12 +128,8 @@ impl Change {
     pub fn complaints(&self) -> Vec<Diagnostic> {
         let mut complaints = Vec::new();
         for (counts, severity) in [(true, Severity::Error), (false, Severity::Warning)] {
-            let gpus: Vec<&str> = self
-                .lost
-                .iter()
-                .filter(|loss| loss.counts == counts)
-                .map(|loss| loss.label.as_str())
-                .collect();
+            let losses = self.lost.iter().filter(|loss| loss.counts == counts);
+            let gpus: Vec<&str> = losses.map(|loss| loss.label.as_str()).collect();
             if !gpus.is_empty() {
                 let message =
                     format!("{} serves {} worse than the baseline does", self.now.name, series(gpus, "and"));

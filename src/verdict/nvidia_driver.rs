@@ -35,10 +35,9 @@ pub(super) fn driver_release(origin: &Origin, diagnostics: &mut Diagnostics) -> 
     let facts =
         cuda::RELEASES.iter().rfind(|facts| facts.driver_branch <= version.major()).ok_or_else(refusal)?;
     if version.major() >= cuda::newest().driver_branch + BRANCH_WIDTH {
-        let message = format!(
-            "driver {text} is newer than any known, and is taken to implement CUDA {}",
-            facts.release
-        );
+        let release = facts.release;
+        let message =
+            format!("driver {text} is newer than any known, and is taken to implement CUDA {release}");
         diagnostics.push(Code::DriverUnknown.warning(message).at(origin));
     }
     Ok(facts.release)

@@ -96,11 +96,8 @@ fn snapshots(text: &str, exclusions: &Exclusions) -> Result<Vec<Snapshot>, Strin
             report.files.iter().filter(|file| !exclusions.has_member(&file.path)).map(SavedFile::rebuilt);
         return Ok(vec![Snapshot::of(&PackageJudge::new(&Package::of_files(files.collect())))]);
     };
-    Ok(packages
-        .into_iter()
-        .filter(|package| !exclusions.has_package(&package.name))
-        .map(SavedPackage::snapshot)
-        .collect())
+    let kept = packages.into_iter().filter(|package| !exclusions.has_package(&package.name));
+    Ok(kept.map(SavedPackage::snapshot).collect())
 }
 
 impl SavedFile {

@@ -93,12 +93,8 @@ impl<'a> Survey<'a> {
             (None, []) => Judgement { help: Some(COMPILES_AT_RUN_TIME.to_owned()), ..by_files },
             (None, all @ [first, ..]) if all.iter().all(PackageJudge::has_only_bundled_tools) => {
                 let unknown = first.judge(platform);
-                Judgement {
-                    verdict: Verdict::Partial,
-                    reason: unknown.reason().to_owned(),
-                    help: help_of(&unknown),
-                    ..by_files
-                }
+                let reason = unknown.reason().to_owned();
+                Judgement { verdict: Verdict::Partial, reason, help: help_of(&unknown), ..by_files }
             }
             (None, all) if all.iter().all(|judge| judge.package.source == Source::NamedFile) => by_files,
             // That advice is for whoever builds the file.

@@ -52,10 +52,8 @@ fn check_own_flags(
         list = hipccs_default_list(system, &mut Diagnostics::default());
     }
     if let Some(entry) = list.added().find(|entry| matches!(entry.item, Item::Native(_))) {
-        let reason = format!(
-            "the compiler decides what `{}` means; with --fallback, `wrap` does",
-            entry.origin.value()
-        );
+        let word = entry.origin.value();
+        let reason = format!("the compiler decides what `{word}` means; with --fallback, `wrap` does");
         diagnostics.extend(unchecked(options, &reason));
     } else if list.has_unread_items {
         diagnostics.extend(unchecked(options, "only the compiler knows one of the targets"));

@@ -130,11 +130,8 @@ fn resolve_as_clang_does(wrapped: &Wrapped<'_>, request: &Request<'_>) -> Result
     // clang's old offloading driver keeps the PTX of every target, and the new one of none.
     let has_new_driver = flags.switch(Switch::NewDriver).unwrap_or(clang.has(Milestone::NewDriverForCuda));
     let mut list = ArchList::default();
-    list.push(
-        if has_new_driver { Action::ExcludePtx } else { Action::IncludePtx },
-        Item::All,
-        &Origin::new("clang's default"),
-    );
+    let by_default = if has_new_driver { Action::ExcludePtx } else { Action::IncludePtx };
+    list.push(by_default, Item::All, &Origin::new("clang's default"));
     list.append(named);
 
     let resolved = resolve(wrapped, &list, vendor)?;

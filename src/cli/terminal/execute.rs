@@ -66,7 +66,7 @@ impl Supervisor for Terminal {
         self.show_progress();
     }
 
-    fn job_ended(&mut self, _job: &Job, printed: &Printed) -> io::Result<()> {
+    fn job_ended(&mut self, printed: &Printed) -> io::Result<()> {
         self.jobs_ended += 1;
         if let Some(line) = &self.status_line {
             line.clear();

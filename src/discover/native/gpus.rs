@@ -106,13 +106,8 @@ pub(crate) fn drop_native_without_gpu(system: &System, list: &mut ArchList, diag
         && let Err(no_gpu) = find_gpus(system, Some(Vendor::Nvidia), diagnostics)
     {
         let help = "give a list instead, or --fallback=LIST for machines without a GPU";
-        diagnostics.push(
-            no_gpu
-                .diagnostic()
-                .demoted("nvcc builds its default architecture")
-                .with_help(help)
-                .at(&entry.origin),
-        );
+        let warning = no_gpu.diagnostic().demoted("nvcc builds its default architecture");
+        diagnostics.push(warning.with_help(help).at(&entry.origin));
         list.entries.retain(|entry| !is_native(entry));
     }
 }

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::chip_table::{self, Chip, Device, chip_named};
-use super::cloud_table::product_in_machine;
 use super::product::{Product, matching_products, nearest_names, well_known_products};
+use super::product_table::product_in_machine;
 use super::words::{Words, is_number};
 use crate::base::{Code, Diagnostic, nearest, series};
 use crate::gpu::arch::Arch;

@@ -4,7 +4,6 @@
 //! products that have exactly what is left. `lookup.rs` is the way in.
 
 mod chip_table;
-mod cloud_table;
 mod lookup;
 mod product;
 mod product_table;

@@ -7,7 +7,7 @@ use super::simple::VendorName;
 use crate::gpu::{Arch, Capability, Feature, Sm, TargetId, clang, products_of};
 
 /// All that is known of one architecture.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 #[schemars(rename = "Arch")]
 pub(crate) struct ArchRecord {
     pub arch: String,
@@ -44,35 +44,17 @@ pub(crate) struct ArchRecord {
 impl ArchRecord {
     pub fn new(arch: Arch) -> Self {
         let gpus = Arch::all().filter(|&gpu| gpu.is_gpu() && arch.runs_on(gpu));
+        let clangs = clang::RELEASES.iter().filter(|clang| arch.is_taken_by(clang));
+        let capabilities = Capability::all().filter(|&capability| arch.has(capability));
         let mut record = Self {
             arch: arch.to_string(),
             vendor: arch.vendor().into(),
             family: arch.family(),
-            r#virtual: None,
-            first_cuda: None,
-            last_cuda: None,
-            deprecated_from_cuda: None,
-            first_rocm: None,
-            last_rocm: None,
-            supported_by_amd: None,
-            lowest_ptx_isa: None,
-            grid_limits: None,
-            clang: clang::RELEASES
-                .iter()
-                .filter(|clang| arch.is_taken_by(clang))
-                .map(|clang| clang.major)
-                .collect(),
-            other_names: Vec::new(),
-            generic: None,
-            elf_machine: None,
-            wavefront_sizes: Vec::new(),
-            features: Vec::new(),
-            capabilities: Capability::all()
-                .filter(|&capability| arch.has(capability))
-                .map(Capability::name)
-                .collect(),
+            clang: clangs.map(|clang| clang.major).collect(),
+            capabilities: capabilities.map(Capability::name).collect(),
             runs_on: gpus.map(|gpu| gpu.to_string()).collect(),
             products: products_of(arch),
+            ..Self::default()
         };
         match arch {
             Arch::Nvidia(sm) => record.add_nvidia_facts(sm),

@@ -120,11 +120,8 @@ impl Inspection {
 impl Code {
     /// What `offload-driver explain --format=json` prints of these codes. Needs the feature `json`.
     pub fn to_json(codes: &[Self]) -> String {
-        Report {
-            codes: Some(codes.iter().copied().map(ExplanationRecord::new).collect()),
-            ..Report::default()
-        }
-        .finish([])
+        let codes = Some(codes.iter().copied().map(ExplanationRecord::new).collect());
+        Report { codes, ..Report::default() }.finish([])
     }
 }
 

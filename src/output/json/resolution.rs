@@ -43,11 +43,8 @@ impl ResolutionRecord {
                 record.cuda = Some(ToolkitRecord { version: Some(release.to_string()), path, releases });
             } else if toolchain.rocm_path().is_some() || toolchain.rocm_version().is_some() {
                 let version = toolchain.rocm_version().map(|release| release.to_string());
-                record.rocm = Some(ToolkitRecord {
-                    version,
-                    path: toolchain.rocm_path().map(utf8).transpose()?,
-                    releases,
-                });
+                let path = toolchain.rocm_path().map(utf8).transpose()?;
+                record.rocm = Some(ToolkitRecord { version, path, releases });
             }
         }
         Ok(record)

@@ -10,9 +10,10 @@ use crate::discover::Installation;
 use crate::gpu::Vendor;
 use crate::request::BuildTool;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum VendorName {
+    #[default]
     Nvidia,
     Amd,
 }

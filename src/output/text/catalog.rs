@@ -92,13 +92,8 @@ pub(crate) fn details(arch: Arch) -> String {
         let items = value.split_inclusive(", ").map(str::trim_end);
         rows.push(vec![cell(DIM, label), wrapped(PLAIN, items, WIDTH - 18)]);
     }
-    format!(
-        "{}  {} {}\n{}",
-        styled(BOLD, arch),
-        arch.vendor(),
-        record.family.unwrap_or_default(),
-        table("  ", &rows)
-    )
+    let family = record.family.unwrap_or_default();
+    format!("{}  {} {family}\n{}", styled(BOLD, arch), arch.vendor(), table("  ", &rows))
 }
 
 pub(crate) fn capabilities() -> String {

@@ -17,14 +17,8 @@ const VERDICTS: [Verdict; 4] = [Verdict::Native, Verdict::Jit, Verdict::Partial,
 pub(crate) fn summary(survey: &Survey<'_>, fleet: &Fleet) -> String {
     let mut parts = file_tables(survey.inspection, fleet);
     if fleet.gpus.is_empty() {
-        let has_code = |vendor: &Vendor| {
-            survey
-                .inspection
-                .files()
-                .iter()
-                .flat_map(|file| file.containers())
-                .any(|(container, _)| container.vendor == *vendor)
-        };
+        let containers = || survey.inspection.files().iter().flat_map(|file| file.containers());
+        let has_code = |vendor: &Vendor| containers().any(|(container, _)| container.vendor == *vendor);
         let verdict = |gpu| survey.judge(Platform::new(gpu, fleet.nvidia_driver)).verdict();
         parts.extend(Vendor::ALL.into_iter().filter(has_code).map(|vendor| matrix(vendor, verdict)));
     } else {
@@ -87,11 +81,8 @@ fn verdicts_of_file(file: &GpuFile, fleet: &Fleet) -> String {
     for gpu in &fleet.gpus {
         let judgement = file.judge_on(gpu.platform);
         if judgement.tally.total() > 0 {
-            line += &format!(
-                "  {}: {}",
-                gpu.platform.gpu(),
-                styled(style(judgement.verdict()), judgement.verdict())
-            );
+            let verdict = styled(style(judgement.verdict()), judgement.verdict());
+            line += &format!("  {}: {verdict}", gpu.platform.gpu());
         }
     }
     line

@@ -35,13 +35,11 @@ fn row_of(check: &ToolCheck) -> Vec<Cell> {
     let toolkit = check
         .release
         .map_or(check.vendor.to_string(), |release| format!("{} {release}", check.vendor.toolkit()));
+    let host = check.host.as_ref().map_or("-".to_owned(), |host| format!("{} {}", host.kind, host.major));
     vec![
         cell(NAME, check.tool.map_or("-", BuildTool::name)),
         cell(PLAIN, toolkit),
-        cell(
-            PLAIN,
-            check.host.as_ref().map_or("-".to_owned(), |host| format!("{} {}", host.kind, host.major)),
-        ),
+        cell(PLAIN, host),
         if check.compiles { cell(GOOD, "compiles") } else { cell(BAD, "fails") },
         cell(PLAIN, format!("{} ({})", check.compiler.display(), check.found_by)),
     ]

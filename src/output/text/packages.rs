@@ -69,14 +69,9 @@ fn one_package(survey: &Survey<'_>, judge: &PackageJudge<'_>, fleet: &Fleet) -> 
             PackageVerdict::Unknown => Verdict::Partial,
             PackageVerdict::No => Verdict::No,
         };
-        let shown = deciders
-            .iter()
-            .take(3)
-            .map(String::as_str)
-            .chain((deciders.len() > 3).then_some("their siblings"));
-        parts.push(
-            matrix(vendor, verdict) + &paragraph("", DIM, &format!("Decided by {}", series(shown, "and"))),
-        );
+        let more = (deciders.len() > 3).then_some("their siblings");
+        let shown = series(deciders.iter().take(3).map(String::as_str).chain(more), "and");
+        parts.push(matrix(vendor, verdict) + &paragraph("", DIM, &format!("Decided by {shown}")));
     }
     parts
 }
@@ -131,19 +126,14 @@ fn environment(survey: &Survey<'_>, gpus: &[NamedGpu]) -> Vec<String> {
             .map(|columns| verdict_table(survey, columns))
             .collect();
 
-    let judgements = || {
-        survey
-            .judges
-            .iter()
-            .flat_map(|judge| gpus.iter().filter_map(|gpu| survey.judge_package(judge, gpu.platform)))
-    };
+    let mut judgements = survey
+        .judges
+        .iter()
+        .flat_map(|judge| gpus.iter().filter_map(|gpu| survey.judge_package(judge, gpu.platform)));
     let mut notes = String::new();
-    if judgements().any(|judgement| judgement.extras_missing() > 0) {
-        notes += &paragraph(
-            "",
-            DIM,
-            "* The core code runs, and some extras do not. Most working packages have such kernels.",
-        );
+    if judgements.any(|judgement| judgement.extras_missing() > 0) {
+        let note = "* The core code runs, and some extras do not. Most working packages have such kernels.";
+        notes += &paragraph("", DIM, note);
     }
     let needs = survey
         .judges
@@ -194,11 +184,8 @@ fn verdict_table(survey: &Survey<'_>, gpus: &[&NamedGpu]) -> String {
     let row = |first: Cell, cells: Vec<Cell>, last: Cell| {
         [first].into_iter().chain(cells).chain([last]).collect::<Vec<_>>()
     };
-    let mut rows = vec![row(
-        cell(DIM, "package"),
-        gpus.iter().map(|gpu| cell(BOLD, title(gpu))).collect(),
-        cell(DIM, "driver"),
-    )];
+    let titles = gpus.iter().map(|gpu| cell(BOLD, title(gpu)));
+    let mut rows = vec![row(cell(DIM, "package"), titles.collect(), cell(DIM, "driver"))];
     if gpus.iter().any(|gpu| gpu.own_driver.is_some()) {
         let drivers = gpus.iter().map(|gpu| cell(DIM, gpu.own_driver.as_deref().unwrap_or_default()));
         rows.push(row(cell(PLAIN, ""), drivers.collect(), cell(PLAIN, "")));
@@ -223,10 +210,8 @@ fn failures(survey: &Survey<'_>, judge: &PackageJudge<'_>, gpus: &[&NamedGpu]) -
     for gpu in gpus {
         if let Some(found) = survey.judge_package(judge, gpu.platform).filter(|found| !found.verdict().runs())
         {
-            gpus_by_grounds
-                .entry((grounds(&found), found.help().map(str::to_owned)))
-                .or_default()
-                .push(gpu.label());
+            let words = (grounds(&found), found.help().map(str::to_owned));
+            gpus_by_grounds.entry(words).or_default().push(gpu.label());
         }
     }
     let mut text = String::new();
@@ -288,20 +273,15 @@ fn of_package(change: &Change) -> Option<String> {
     for (arch, before, now) in change.sizes() {
         let sign = if now > before { '+' } else { '-' };
         let difference = format!("{sign}{}", size(now.abs_diff(before)).trim_end());
-        rows.push(vec![
-            cell(NAME, arch),
-            cell(PLAIN, difference),
-            cell(DIM, format!("{} to {}", size(before).trim_end(), size(now))),
-        ]);
+        let both = format!("{} to {}", size(before).trim_end(), size(now));
+        rows.push(vec![cell(NAME, arch), cell(PLAIN, difference), cell(DIM, both)]);
     }
     if rows.is_empty() {
         return None;
     }
     let baseline = change.before.version.as_ref().map(|version| format!(", {version}")).unwrap_or_default();
-    Some(
-        paragraph("", BOLD, &format!("{} against the baseline{baseline}", change.now.name))
-            + &table("  ", &rows),
-    )
+    let heading = format!("{} against the baseline{baseline}", change.now.name);
+    Some(paragraph("", BOLD, &heading) + &table("  ", &rows))
 }
 
 /// The GPUs under texts such as `native to jit`.

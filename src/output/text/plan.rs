@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::table::{BOLD, Cell, DIM, NAME, PLAIN, WIDTH, cell, styled, table, wrapped};
-use crate::base::{join, printable};
+use crate::base::{Version, join, printable};
 use crate::gpu::{Target, Vendor};
 use crate::plan::{Defines, Job, Plan};
 use crate::request::args::Side;
@@ -23,30 +23,15 @@ fn heading(toolchain: &Toolchain) -> String {
     if let Some(compiler) = &toolchain.compiler {
         parts.push(format!("{compiler} ({})", place(compiler.path())));
     }
-    parts.push(match toolchain.vendor() {
-        Vendor::Nvidia => cuda_heading(toolchain),
-        Vendor::Amd => rocm_heading(toolchain),
+    let (name, root) = (toolchain.vendor().toolkit(), toolchain.cuda_path().or(toolchain.rocm_path()));
+    let release = toolchain.cuda_version().or(toolchain.assumed_rocm).map(Version::from);
+    parts.push(match release.or(toolchain.rocm.as_ref().and_then(|rocm| rocm.version)) {
+        Some(version) => format!("{name} {version} ({})", place(root)),
+        None if root.is_some() => format!("{name} ({})", place(root)),
+        None if toolchain.vendor() == Vendor::Nvidia => "no CUDA toolkit".to_owned(),
+        None => "no ROCm".to_owned(),
     });
     format!("{}  {}\n", styled(BOLD, toolchain.vendor()), join(parts, ", "))
-}
-
-fn cuda_heading(toolchain: &Toolchain) -> String {
-    match toolchain.cuda_version() {
-        Some(release) => format!("CUDA {release} ({})", place(toolchain.cuda_path())),
-        None => "no CUDA toolkit".to_owned(),
-    }
-}
-
-fn rocm_heading(toolchain: &Toolchain) -> String {
-    let Some(rocm) = &toolchain.rocm else {
-        return toolchain
-            .rocm_version()
-            .map_or("no ROCm".to_owned(), |release| format!("ROCm {release} ({})", place(None)));
-    };
-    match rocm.version {
-        Some(version) => format!("ROCm {version} ({})", place(Some(&rocm.root))),
-        None => format!("ROCm ({})", place(Some(&rocm.root))),
-    }
 }
 
 fn place(path: Option<&Path>) -> String {
@@ -154,12 +139,8 @@ fn steps(jobs: &[Job]) -> String {
             None => "(no file)".to_owned(),
         };
         let arch = job.arch().map(|arch| arch.to_string()).unwrap_or_default();
-        rows.push(vec![
-            cell(PLAIN, job.kind()),
-            cell(NAME, arch),
-            cell(PLAIN, job.tool()),
-            cell(PLAIN, format!("-> {output}")),
-        ]);
+        let output = cell(PLAIN, format!("-> {output}"));
+        rows.push(vec![cell(PLAIN, job.kind()), cell(NAME, arch), cell(PLAIN, job.tool()), output]);
     }
     table("  ", &rows)
 }

@@ -15,13 +15,8 @@ pub(crate) fn check_flags(request: &Request<'_>, resolved: &Resolved) -> Vec<Dia
             arg.flag == Flag::QuietDeprecation
                 || (arg.flag == Flag::Nvcc(NvccSetting::Runtime) && arg.value == "none")
         };
-        found.extend(
-            request
-                .flags
-                .iter()
-                .filter(|arg| arg.route.only_nvcc && !is_acted_on(arg))
-                .map(left_out_for_clang),
-        );
+        let only_nvccs = request.flags.iter().filter(|arg| arg.route.only_nvcc && !is_acted_on(arg));
+        found.extend(only_nvccs.map(left_out_for_clang));
     }
     if request.has_offloaded_source() {
         found.extend(request.flags.iter().filter_map(|arg| unused_flag(arg, resolved)));

@@ -27,11 +27,8 @@ pub(crate) fn shared_output(request: &Request<'_>, drafts: &[Draft]) -> Option<D
         if writers > 1 {
             let error =
                 Code::OutputConflict.error(format!("-o names one file, and this command makes {writers}"));
-            return Some(
-                error
-                    .with_help("leave -o out, or build one source and architecture at a time")
-                    .at(&arg.origin()),
-            );
+            let help = "leave -o out, or build one source and architecture at a time";
+            return Some(error.with_help(help).at(&arg.origin()));
         }
     }
     None
@@ -100,10 +97,8 @@ pub(crate) fn renamed_for_vendors(
     if layout.destination.runs()
         && let Some(arg) = request.flags.last(Flag::Output).or(request.flags.last(Flag::Depfile))
     {
-        let message = format!(
-            "a list of both vendors makes two outputs, so {} would never appear",
-            arg.value.display()
-        );
+        let named = arg.value.display();
+        let message = format!("a list of both vendors makes two outputs, so {named} would never appear");
         let commands = resolved.toolchains.iter().map(|toolchain| command_for(request, toolchain));
         let error = Code::MixedVendors.error(message).with_help("run one command for each vendor:");
         return Some(error.with_helps(commands).at(&arg.origin()));

@@ -19,7 +19,6 @@ use crate::resolve::Toolchain;
 
 pub(in crate::plan) struct ClangBackend<'a> {
     commands: Commands<'a>,
-
     /// The user's flags for a source without device code.
     host_only_flags: Flags<'a>,
 }
@@ -30,7 +29,6 @@ impl<'a> ClangBackend<'a> {
             |arg: &&Arg| arg.route.recipient != Recipient::Offload && arg.route.vendor.is_none();
         Self {
             commands: Commands::new(task, toolchain, diagnostics),
-
             host_only_flags: Pass::host(task.request, toolchain.vendor)
                 .passed_on()
                 .filter(is_for_any_source)
@@ -46,11 +44,8 @@ impl<'a> ClangBackend<'a> {
             drafts.push(commands.host_job(compilation, None));
         }
         if request.side != Side::Host {
-            drafts.extend(
-                commands
-                    .archs()
-                    .map(|arch| commands.device_job(compilation, arch, stop_flag(request.stop), None)),
-            );
+            let stop = stop_flag(request.stop);
+            drafts.extend(commands.archs().map(|arch| commands.device_job(compilation, arch, stop, None)));
         }
         drafts
     }

@@ -9,7 +9,7 @@ use super::whole::{reason_not_to_split, whole_command};
 use super::words::{assembler_flags, common_flags, name_output, program, ptx_isa_flag, quiet_flag};
 use crate::base::{Code, Diagnostics, glued};
 use crate::gpu::clang::Milestone;
-use crate::gpu::{Arch, Vendor};
+use crate::gpu::{Arch, Target, Vendor};
 use crate::plan::backend::stop_flag;
 use crate::plan::defines::arch_list_override;
 use crate::plan::files::compilation::{Compilation, Draft};
@@ -102,6 +102,16 @@ impl<'a> Commands<'a> {
     /// The user's flags that reach the pass for `arch`.
     pub fn flags_of(&self, arch: Arch) -> &Flags<'a> {
         &self.devices[&arch].flags
+    }
+
+    /// The flags for fatbinary or the bundler, which are the same in every pass. `None` if there is nothing to pack.
+    pub fn packing_flags(&self) -> Option<&Flags<'a>> {
+        Some(&self.devices.first()?.1.flags)
+    }
+
+    /// The targets whose machine code is assembled from the PTX of `arch`.
+    pub fn assembled_from(&self, arch: Arch) -> impl Iterator<Item = &Target> {
+        self.toolchain.targets.iter().filter(move |target| target.source == arch && target.machine_code())
     }
 
     pub fn can_split(&self) -> bool {

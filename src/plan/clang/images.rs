@@ -13,38 +13,18 @@ use crate::request::args::{Stop, Switch};
 
 /// All jobs up to the one that writes `output`.
 pub(super) fn package_jobs(commands: &Commands<'_>, compilation: &Compilation, output: &Path) -> Vec<Draft> {
-    // The flags of the packing job are the same in every pass.
-    let Some(any_arch) = commands.archs().next() else { return Vec::new() };
     match commands.toolchain.vendor {
-        Vendor::Nvidia => fatbin_jobs(commands, compilation, any_arch, output),
-        Vendor::Amd => bundle_jobs(commands, compilation, any_arch, output),
+        Vendor::Nvidia => fatbin_jobs(commands, compilation, output),
+        Vendor::Amd => bundle_jobs(commands, compilation, output),
     }
 }
 
-/// The targets whose machine code is assembled from the PTX of `arch`.
-pub(super) fn assembled_from<'a>(
-    commands: &Commands<'a>,
-    arch: Arch,
-) -> impl Iterator<Item = Target> + use<'a> {
-    commands
-        .toolchain
-        .targets
-        .iter()
-        .copied()
-        .filter(move |target| target.source == arch && target.machine_code())
-}
-
-fn fatbin_jobs(
-    commands: &Commands<'_>,
-    compilation: &Compilation,
-    any_arch: Arch,
-    output: &Path,
-) -> Vec<Draft> {
+fn fatbin_jobs(commands: &Commands<'_>, compilation: &Compilation, output: &Path) -> Vec<Draft> {
     let toolchain = commands.toolchain;
     let mut drafts = Vec::with_capacity(2 * toolchain.targets.len() + 2);
     let mut images = Vec::new();
     for arch in commands.archs() {
-        let ptx = compilation.intermediate_for(arch, "ptx");
+        let (ptx, flags) = (compilation.intermediate_for(arch, "ptx"), commands.flags_of(arch));
         drafts.push(commands.device_job(compilation, arch, Some("-S"), Some(&ptx)));
         for (place, &target) in
             toolchain.targets.iter().enumerate().filter(|(_, target)| target.source == arch)
@@ -53,13 +33,7 @@ fn fatbin_jobs(
             if target.machine_code() {
                 let cubin =
                     compilation.intermediate_for(Target { kinds: Kinds::MACHINE_CODE, ..target }, "cubin");
-                drafts.push(Draft::tool(ptxas(
-                    toolchain,
-                    commands.flags_of(arch),
-                    target.arch,
-                    &ptx,
-                    &cubin,
-                )));
+                drafts.push(Draft::tool(ptxas(toolchain, flags, target.arch, &ptx, &cubin)));
                 images.push((place, FatbinImage::Cubin(sm, cubin)));
             }
             if target.ptx() {
@@ -70,16 +44,13 @@ fn fatbin_jobs(
     // The fatbin has them in the order of the targets.
     images.sort_by_key(|(place, _)| *place);
     let images = images.iter().map(|(_, image)| image);
-    drafts.push(Draft::tool(fatbinary(toolchain, commands.flags_of(any_arch), images, output)));
+    drafts.extend(
+        commands.packing_flags().map(|flags| Draft::tool(fatbinary(toolchain, flags, images, output))),
+    );
     drafts
 }
 
-fn bundle_jobs(
-    commands: &Commands<'_>,
-    compilation: &Compilation,
-    any_arch: Arch,
-    output: &Path,
-) -> Vec<Draft> {
+fn bundle_jobs(commands: &Commands<'_>, compilation: &Compilation, output: &Path) -> Vec<Draft> {
     let mut drafts = Vec::new();
     let mut code_objects = Vec::new();
     for arch in commands.archs() {
@@ -87,7 +58,8 @@ fn bundle_jobs(
         drafts.push(commands.device_job(compilation, arch, Some("-c"), Some(&code_object)));
         code_objects.push((arch, code_object));
     }
-    drafts.push(Draft::tool(bundler(&commands.bundler, commands.flags_of(any_arch), &code_objects, output)));
+    let job = commands.packing_flags().map(|flags| bundler(&commands.bundler, flags, &code_objects, output));
+    drafts.extend(job.map(Draft::tool));
     drafts
 }
 
@@ -96,7 +68,7 @@ pub(super) fn device_only_jobs(commands: &Commands<'_>, compilation: &Compilatio
         return commands.archs().flat_map(|arch| jobs_for_arch(commands, compilation, arch)).collect();
     }
     let file_name = compilation.source.file_name().unwrap_or_default();
-    let default_name = glued(file_name, format!("-{}.hipfb", offload_triple(Vendor::Amd)));
+    let default_name = glued(file_name, format!("-hip-{}.hipfb", Vendor::Amd.triple()));
     let bundling = compilation.making(compilation.output.as_deref().unwrap_or(default_name.as_ref()));
     match commands.whole_job(&bundling) {
         Some(whole) => vec![whole],
@@ -114,7 +86,7 @@ fn is_bundled(commands: &Commands<'_>) -> bool {
 
 fn jobs_for_arch(commands: &Commands<'_>, compilation: &Compilation, arch: Arch) -> Vec<Draft> {
     let request = commands.request;
-    let has_machine_code = assembled_from(commands, arch).next().is_some();
+    let has_machine_code = commands.assembled_from(arch).next().is_some();
     let (stop, extension) = match request.stop {
         Stop::Assembly if request.emits_llvm() => ("-S", "ll"),
         Stop::Assembly => ("-S", "s"),
@@ -124,12 +96,8 @@ fn jobs_for_arch(commands: &Commands<'_>, compilation: &Compilation, arch: Arch)
         Stop::Object if commands.can_split() => return cubin_jobs(commands, compilation, arch),
         Stop::Object => ("-c", "o"),
         stop => {
-            return vec![commands.device_job(
-                compilation,
-                arch,
-                stop_flag(stop),
-                compilation.output.as_deref(),
-            )];
+            let output = compilation.output.as_deref();
+            return vec![commands.device_job(compilation, arch, stop_flag(stop), output)];
         }
     };
     let making = compilation.making(&output_name(compilation, arch, extension));
@@ -138,18 +106,12 @@ fn jobs_for_arch(commands: &Commands<'_>, compilation: &Compilation, arch: Arch)
 
 /// The PTX for `arch`, and each cubin that is assembled from it.
 fn cubin_jobs(commands: &Commands<'_>, compilation: &Compilation, arch: Arch) -> Vec<Draft> {
-    let ptx = compilation.intermediate_for(arch, "ptx");
+    let (ptx, flags) = (compilation.intermediate_for(arch, "ptx"), commands.flags_of(arch));
     let making = compilation.making(&output_name(compilation, arch, "o"));
     let mut drafts = vec![commands.device_job(&making, arch, Some("-S"), Some(&ptx))];
-    for target in assembled_from(commands, arch) {
+    for target in commands.assembled_from(arch) {
         let cubin = output_name(compilation, target.arch, "o");
-        drafts.push(Draft::tool(ptxas(
-            commands.toolchain,
-            commands.flags_of(arch),
-            target.arch,
-            &ptx,
-            &cubin,
-        )));
+        drafts.push(Draft::tool(ptxas(commands.toolchain, flags, target.arch, &ptx, &cubin)));
     }
     drafts
 }
@@ -159,12 +121,6 @@ fn output_name(compilation: &Compilation, arch: Arch, extension: &str) -> PathBu
     if let Some(named) = &compilation.output {
         return named.to_path_buf();
     }
-    glued(stem(&compilation.source), format!("-{}-{arch}.{extension}", offload_triple(arch.vendor()))).into()
-}
-
-fn offload_triple(vendor: Vendor) -> &'static str {
-    match vendor {
-        Vendor::Nvidia => "cuda-nvptx64-nvidia-cuda",
-        Vendor::Amd => "hip-amdgcn-amd-amdhsa",
-    }
+    let (language, triple) = (arch.vendor().language(), arch.vendor().triple());
+    glued(stem(&compilation.source), format!("-{language}-{triple}-{arch}.{extension}")).into()
 }

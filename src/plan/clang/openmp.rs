@@ -64,11 +64,8 @@ impl<'a> OpenMpBackend<'a> {
     fn bitcode_flag(&self) -> Option<OsString> {
         let toolchain = self.resolved.of(Vendor::Nvidia)?;
         let runtime = OpenMpRuntime::needed_by(self.request)?;
-        let folder = runtime.find_bitcode_folder(
-            self.system,
-            toolchain.installed_clang()?,
-            toolchain.sources().next()?,
-        )?;
+        let (clang, sm) = (toolchain.installed_clang()?, toolchain.sources().next()?);
+        let folder = runtime.find_bitcode_folder(self.system, clang, sm)?;
         Some(glued("--libomptarget-nvptx-bc-path=", folder))
     }
 }

@@ -63,10 +63,8 @@ impl StepLister<'_> {
         }
         // The tools that pack the images read lists of `NAME=VALUE`.
         if compilation.scratch.to_str().is_none_or(|name| name.contains([',', '"', '='])) {
-            return Err(Unsplit::Because(format!(
-                "its tools would misread {}",
-                compilation.scratch.display()
-            )));
+            let name = compilation.scratch.display();
+            return Err(Unsplit::Because(format!("its tools would misread {name}")));
         }
         Ok(())
     }

@@ -1,11 +1,9 @@
 //! Picks the rules of the toolchain's compiler.
 
-use super::clang;
 use super::macros::Defines;
-use super::nvcc;
+use super::{clang, nvcc};
 use crate::gpu::Arch;
 use crate::plan::pass::Pass;
-use crate::request::args::Flags;
 use crate::resolve::{Resolved, Toolchain};
 
 pub(in crate::plan) fn defines_of(toolchain: &Toolchain, pass: &Pass<'_>) -> Defines {
@@ -22,12 +20,7 @@ pub(crate) fn defines_without_flags(resolved: &Resolved) -> Vec<Defines> {
     let mut all = Vec::new();
     for toolchain in &resolved.toolchains {
         for target in &toolchain.targets {
-            let pass = Pass {
-                arch: Some(target.source),
-                flags: Flags::default(),
-                relocatable: false,
-                is_openmp: false,
-            };
+            let pass = Pass { arch: Some(target.source), ..Pass::default() };
             all.push(defines_of(toolchain, &pass));
         }
     }

@@ -58,12 +58,8 @@ impl Fingerprint {
 
     fn with_bytes(self, bytes: &[u8]) -> Self {
         // The NUL keeps `ab c` apart from `a bc`.
-        Self(
-            bytes
-                .iter()
-                .chain(&[0])
-                .fold(self.0, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(Self::PRIME)),
-        )
+        let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(Self::PRIME);
+        Self(bytes.iter().chain(&[0]).fold(self.0, mix))
     }
 }
 

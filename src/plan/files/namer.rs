@@ -85,10 +85,8 @@ impl<'a> Namer<'a> {
         let id = self.by_names(&source, &product);
         let scratch = self.scratch_name(&product, &source, id).into();
         let named_depfile = self.named(Flag::Depfile);
-        Draft::compile(
-            job,
-            &Compilation { source, output: Some(product.clone()), product, named_depfile, id, scratch },
-        )
+        let output = Some(product.clone());
+        Draft::compile(job, &Compilation { source, output, product, named_depfile, id, scratch })
     }
 
     /// The folder for the intermediate files of one nvcc command. A cache hashes its name, so that depends on neither

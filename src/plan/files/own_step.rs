@@ -43,34 +43,18 @@ pub(crate) const OWN_STEP_COMMAND: &str = "internal-step";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum OwnStep {
+    /// Writes a depfile as nvcc does.
     Dependencies(DependencyRule),
     /// Runs `cicc` unless the two ids are the same, and then writes `stamp`.
-    CheckModuleId {
-        guessed: PathBuf,
-        real: PathBuf,
-        stamp: PathBuf,
-        cicc: Vec<OsString>,
-    },
+    CheckModuleId { guessed: PathBuf, real: PathBuf, stamp: PathBuf, cicc: Vec<OsString> },
     /// Removes `output`, and then runs the command that would have added to it.
-    Afresh {
-        output: PathBuf,
-        command: Vec<OsString>,
-    },
+    Afresh { output: PathBuf, command: Vec<OsString> },
     /// Joins the depfiles of the passes. make merges several rules for one target. A part may be missing.
-    Join {
-        output: PathBuf,
-        parts: Vec<PathBuf>,
-    },
+    Join { output: PathBuf, parts: Vec<PathBuf> },
     /// The same, after what `output` already holds.
-    Append {
-        output: PathBuf,
-        parts: Vec<PathBuf>,
-    },
+    Append { output: PathBuf, parts: Vec<PathBuf> },
     /// Writes a response file.
-    Write {
-        output: PathBuf,
-        lines: Vec<OsString>,
-    },
+    Write { output: PathBuf, lines: Vec<OsString> },
 }
 
 /// A make rule with the files that some preprocessed passes came from, as nvcc writes it.

@@ -12,18 +12,15 @@ pub(super) const MOST_WORDS: usize = 200_000;
 
 #[derive(Clone, Debug)]
 pub(super) enum LexProblem {
+    /// The flag is the last word, or its value is empty.
     MissingValue(Origin),
     /// `-Xarch_` stands before a flag that cannot be given to some passes only.
-    BadXarch {
-        flag: OsString,
-        origin: Origin,
-    },
-    ResponseFile {
-        path: PathBuf,
-        cause: Unreadable,
-        origin: Origin,
-    },
+    BadXarch { flag: OsString, origin: Origin },
+    /// The words of this file cannot be read.
+    ResponseFile { path: PathBuf, cause: Unreadable, origin: Origin },
+    /// The command line and its response files have more than `MOST_WORDS`.
     TooManyWords,
+    /// They name more than `MOST_RESPONSE_FILES`.
     TooManyResponseFiles,
 }
 

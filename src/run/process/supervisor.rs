@@ -36,14 +36,12 @@ pub(crate) trait Supervisor {
 
     fn job_started(&mut self, _job: &Job) {}
 
-    fn job_ended(&mut self, job: &Job, printed: &Printed) -> io::Result<()>;
+    fn job_ended(&mut self, printed: &Printed) -> io::Result<()> {
+        printed.pass_on(&mut io::stdout())
+    }
 }
 
 /// Passes the jobs' output on, and leaves signals to the program that has called the library.
 pub(crate) struct PassOn;
 
-impl Supervisor for PassOn {
-    fn job_ended(&mut self, _job: &Job, printed: &Printed) -> io::Result<()> {
-        printed.pass_on(&mut io::stdout())
-    }
-}
+impl Supervisor for PassOn {}

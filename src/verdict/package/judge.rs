@@ -76,11 +76,8 @@ impl<'a> PackageJudge<'a> {
             help: None,
         };
         if let Some(unread) = self.package.files.iter().find(|member| !member.file.is_whole()) {
-            return judgement(
-                PackageVerdict::Unknown,
-                Some(&unread.name),
-                "it could not be read whole".to_owned(),
-            );
+            let reason = "it could not be read whole".to_owned();
+            return judgement(PackageVerdict::Unknown, Some(&unread.name), reason);
         }
         if self.has_only_bundled_tools() {
             let reason =
@@ -135,12 +132,8 @@ impl<'a> PackageJudge<'a> {
 
     /// Some packages have libraries for several CPUs.
     fn units_for(&self, platform: Platform) -> Vec<&Unit<'a>> {
-        let mut units: Vec<&Unit<'_>> = self
-            .units
-            .iter()
-            .filter(|(vendor, _)| *vendor == platform.gpu.vendor())
-            .map(|(_, unit)| unit)
-            .collect();
+        let of_vendor = self.units.iter().filter(|(vendor, _)| *vendor == platform.gpu.vendor());
+        let mut units: Vec<&Unit<'_>> = of_vendor.map(|(_, unit)| unit).collect();
         let fits =
             |unit: &&Unit<'_>| unit.files.iter().any(|core| core.cpu.is_some() && core.cpu == platform.cpu);
         if units.iter().any(fits) {
@@ -172,18 +165,12 @@ impl<'a> PackageJudge<'a> {
         }
         let reach = self.reach();
         if let Some(release) = reach.of(platform.gpu).and_then(|served| served.oldest_driver) {
-            return Some(format!(
-                "it needs driver {} or newer on {}",
-                cuda::nearest(release).oldest_driver(),
-                platform.gpu
-            ));
+            let driver = cuda::nearest(release).oldest_driver();
+            return Some(format!("it needs driver {driver} or newer on {}", platform.gpu));
         }
         let driver = reach.minimum_driver().map(|version| format!(", with driver {version} or newer"));
-        Some(format!(
-            "it serves {reach}{}{}",
-            driver.unwrap_or_default(),
-            build_to_look_for(platform.gpu).unwrap_or_default()
-        ))
+        let other_build = build_to_look_for(platform.gpu).unwrap_or_default();
+        Some(format!("it serves {reach}{}{other_build}", driver.unwrap_or_default()))
     }
 
     /// Of what was read of it.

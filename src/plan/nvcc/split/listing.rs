@@ -18,16 +18,13 @@ pub(super) struct Listing {
 }
 
 pub(super) enum Line {
+    /// A program with its arguments.
     Step(Step),
     /// The arguments for the archiver that this host compiler names.
-    Archiver {
-        host_compiler: String,
-        arguments: Vec<String>,
-    },
+    Archiver { host_compiler: String, arguments: Vec<String> },
     /// nvcc makes a make rule of the files that it has just preprocessed, and writes it here or prints it.
-    Dependencies {
-        output: Option<String>,
-    },
+    Dependencies { output: Option<String> },
+    /// nvcc deletes this file.
     Remove(String),
 }
 
