@@ -11,6 +11,7 @@ mod forge;
 mod kit;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -54,15 +55,28 @@ fn standard_error(values: &[f64]) -> f64 {
 }
 
 /// The command as users install it. The one beside this benchmark has the features that tests turn on in its crates.
-static DRIVER: LazyLock<String> = LazyLock::new(|| {
-    let root = format!("{}/installed", env!("CARGO_TARGET_TMPDIR"));
+static DRIVER: LazyLock<String> = LazyLock::new(|| install(&common::project(""), "installed"));
+
+/// The release that `many-sources` is measured against.
+const RELEASE: &str = "1d23c43";
+
+fn install(source: &Path, name: &str) -> String {
+    let root = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .args(["install", "--quiet", "--locked", "--root", &root, "--target-dir", &root, "--path"])
-        .arg(common::project(""))
+        .arg(source)
         .ok();
     format!("{root}/bin/offload-driver")
-});
+}
+
+fn install_release() -> String {
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("source-{RELEASE}"));
+    std::fs::create_dir_all(&source).unwrap();
+    let export = r#"git archive "$0" | tar -xC "$1""#;
+    Command::new("sh").args(["-c", export, RELEASE]).arg(&source).current_dir(common::project("")).ok();
+    install(&source, RELEASE)
+}
 
 /// A workspace with CUDA 12.9 where both clang and the driver find it unasked, on a machine that is not redirected.
 struct Bench(Workspace);
@@ -271,6 +285,21 @@ fn database(bench: &Bench) {
     row("`compile-commands`, 20,000 entries", ours, "`python3 -m json.tool`", theirs);
 }
 
+/// A response file that names this many empty sources.
+fn sources(bench: &Bench, count: usize) -> Vec<u8> {
+    let line = |index| format!("{}\n", write(bench.0.path(&format!("src/{index}.cu")), "").display());
+    (0..count).map(line).collect::<String>().into_bytes()
+}
+
+fn many_sources(bench: &Bench) {
+    write(bench.0.path("input"), sources(bench, 1000));
+    let lines = ["offload-driver", &install_release()]
+        .map(|program| format!("{program} {ARCHS} -c -### saxpy.cu @input"));
+    assert_eq!(bench.command(&lines[0]).ok(), bench.command(&lines[1]).ok(), "both must print the same plan");
+    let [ours, theirs] = bench.race(99, [&lines[0], &lines[1]]);
+    row("Plan, 1,000 sources", ours, &format!("the release {RELEASE}"), theirs);
+}
+
 fn growth(bench: &Bench) {
     let measure = |what: &str, line: &str, contents: &dyn Fn(usize) -> Vec<u8>| {
         let [small, large] = [1, 10].map(|scale| {
@@ -288,13 +317,10 @@ fn growth(bench: &Bench) {
         );
     };
     let plan = format!("offload-driver {ARCHS} -c -### saxpy.cu @input");
-    let lines = |scale: usize, line: &dyn Fn(usize) -> String| {
-        (0..scale * 1000).map(line).collect::<String>().into_bytes()
-    };
-    measure("A plan for 1,000 sources", &plan, &|scale| {
-        lines(scale, &|index| format!("{}\n", write(bench.0.path(&format!("src/{index}.cu")), "").display()))
+    measure("A plan for 1,000 sources", &plan, &|scale| sources(bench, scale * 1000));
+    measure("A plan with 1,000 flags", &plan, &|scale| {
+        (0..scale * 1000).map(|index| format!("-DM{index}\n")).collect::<String>().into_bytes()
     });
-    measure("A plan with 1,000 flags", &plan, &|scale| lines(scale, &|index| format!("-DM{index}\n")));
     measure("A database of 20,000 entries", "offload-driver compile-commands input", &|scale| {
         database_of(scale * 20_000)
     });
@@ -314,6 +340,7 @@ fn main() {
     println!("| Job | Time | Peer | Its time | Times as fast |\n|---|--:|---|--:|--:|");
     let parts = [
         ("start-up", start_up as fn(&Bench)),
+        ("many-sources", many_sources),
         ("run", run),
         ("split", split),
         ("many-files", many_files),

@@ -55,6 +55,17 @@ fn cargo_gets_cfgs_warnings_and_what_to_watch() {
         assert!(output.contains("error[no-targets]"), "{output}");
     }
 
+    // `cc` reads a variable for the target first. It takes no launcher there, but the list is still checked.
+    let behind_cache = format!("ccache {}", nvcc.display());
+    for (name, value, is_behind_cache) in
+        [("NVCC", &*behind_cache, true), ("NVCC_x86_64_unknown_linux_gnu", nvcc.to_str().unwrap(), false)]
+    {
+        let output =
+            script(&[("OFFLOAD_ARCH", "sm_70,sm_80"), ("TARGET", "x86_64-unknown-linux-gnu"), (name, value)]);
+        assert!(output.contains("CUDA 13.0 cannot build sm_70") && output.contains("flags: "), "{output}");
+        assert_eq!(output.contains("cache-bypassed"), is_behind_cache, "{output}");
+    }
+
     assert!(has(&script(&[]), "cargo::rustc-cfg=gpu_arch=\"sm_75\""));
     // A line break in a user's text must not start an instruction.
     for name in ["OFFLOAD_ARCH", "CUDA_HOME"] {

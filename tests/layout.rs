@@ -147,3 +147,30 @@ fn a_circle_is_found() {
     let edges = [("a", "b"), ("b", "a"), ("c", "d")].map(|(from, to)| (node(from), [node(to)].into()));
     assert_eq!(circles(edges.into()), ["a", "b"]);
 }
+
+/// The files whose code has `pattern`.
+fn files_with(pattern: &str) -> Vec<String> {
+    let (mut modules, pattern) = (BTreeMap::new(), Regex::new(pattern).unwrap());
+    read_modules(&project("src"), &[], &mut modules);
+    modules.iter().filter(|(_, code)| pattern.is_match(code)).map(|(module, _)| module.join("/")).collect()
+}
+
+#[test]
+fn each_question_is_answered_in_one_place() {
+    // Which compiler a name stands for.
+    assert_eq!(files_with(r#"(contains|starts_with|ends_with)\("(nvcc|hipcc|clang)""#), ["base/compiler"]);
+    // How text is decoded, and how long a question or a job is waited for.
+    assert_eq!(files_with("feff|encoding_rs"), ["base/text"]);
+    assert_eq!(files_with(r"recv_timeout|try_wait|sleep\("), ["base/probe", "run/process/running"]);
+    // What a fatbin offers a GPU, and which verdict follows.
+    assert_eq!(files_with(r"\bservice\(|tally\.verdict\("), ["verdict/rule", "verdict/service"]);
+}
+
+#[test]
+fn the_command_reaches_the_engine_only_through_the_library() {
+    for (module, used) in uses().iter().filter(|(module, _)| module[0] == "cli") {
+        for stage in ["binary", "discover", "resolve", "pipeline", "doctor", "editor"] {
+            assert!(used.iter().all(|other| other[0] != stage), "{module:?} uses {stage}");
+        }
+    }
+}

@@ -13,7 +13,7 @@
 use std::path::{Path, PathBuf};
 
 use super::driver::Driver;
-use crate::base::Error;
+use crate::base::{Environment, Error};
 use crate::binary::{self, Effort, Exclusions, ReadOptions};
 use crate::gpu::{Arch, gpu_named};
 use crate::pipeline::audit;
@@ -25,12 +25,12 @@ pub use crate::verdict::{Judgement, PackageJudgement, PackageVerdict, Platform, 
 
 /// Reads a file, a package, an image or a folder. What cannot be read is among the result's diagnostics.
 pub fn read(path: impl AsRef<Path>) -> Inspection {
-    binary::read_paths(&[path], thorough(&Exclusions::default()))
+    binary::read_paths(&Environment::default(), &[path], thorough(&Exclusions::default()))
 }
 
 /// Reads several, without the files and packages that fit the globs of `excluded`. It fails if a glob is malformed.
 pub fn read_all(paths: &[impl AsRef<Path>], excluded: &[String]) -> Result<Inspection, Error> {
-    Ok(binary::read_paths(paths, thorough(&Exclusions::new(excluded)?)))
+    Ok(binary::read_paths(&Environment::default(), paths, thorough(&Exclusions::new(excluded)?)))
 }
 
 /// Reads a file that is in memory.

@@ -50,7 +50,7 @@ codes! {
     CudaNotFound "cuda-not-found"
     "An error where a flag or variable names a folder that holds no toolkit, or where a real toolkit is needed. Otherwise a warning: none was found, so versions were not checked. `offload-driver toolkits` shows what is found."
     CudaReleaseUnknown "cuda-release-unknown"
-    "An error for a CUDA release that never existed. A warning for one newer than any known: it is taken to build what the newest known one builds, and its ptxas is asked about other names."
+    "An error for a CUDA release that never existed, or a range that holds no known one. A warning for one newer than any known: it is taken to build what the newest known one builds, and its ptxas is asked about other names."
     ToolkitMismatch "toolkit-mismatch"
     "Two settings name different toolkits or compilers. Between flags that is an error; between CUDA_PATH, CUDA_HOME and CUDAToolkit_ROOT the first wins, with a warning. It is also reported where build tools would take different toolkits, and where pip or conda has mixed the parts of several releases."
     ToolkitPassedOver "toolkit-passed-over"
@@ -64,7 +64,7 @@ codes! {
     RocmTooNew "rocm-too-new"
     "The ROCm release is newer than the last that has the AMD target. Use an older one, or drop the target with `--skip-unsupported`."
     RocmReleaseUnknown "rocm-release-unknown"
-    "An error for a `--rocm-version` that never existed. A warning for one newer than any known."
+    "An error for a `--rocm-version` that never existed, or a range that holds no known release. A warning for one newer than any known."
     PtxIsaCapped "ptx-isa-capped"
     "clang writes an older PTX ISA than the toolkit reads, so inline PTX from the newer ISA does not assemble. The help names a clang that lifts the cap."
     TrialFailed "trial-failed"
@@ -96,7 +96,7 @@ codes! {
     SourceMissing "source-missing"
     "An input file does not exist: a warning when planning, since a build may generate it, and an error with `--run`. No input at all is an error."
     OutputConflict "output-conflict"
-    "Two outputs would have one name, an output would overwrite an input, or `-o` names one file where there are several."
+    "Two outputs would have one name, an output would overwrite an input, or `-o` names one file where there are several. A file that a flag writes on the side, such as a depfile or a map, counts as an output, and an included file or a response file as an input."
     TextUnwritable "text-unwritable"
     "An argument would not stay the same text in the output: JSON holds only UTF-8, Ninja has no way to write a line break, and nvcc hands paths to a shell. Rename the file, or use `--format=shell`."
     LimitExceeded "limit-exceeded"
@@ -134,7 +134,7 @@ codes! {
     Unchecked "unchecked"
     "`wrap` was given `--require` or `--skip-unsupported`, and passes a GPU command on without applying them. The message says why. `--deny=unchecked` stops such a command."
     CacheBypassed "cache-bypassed"
-    "A compiler cache cannot serve this command. ccache must stand after `wrap`, or before a link with the compiler's name, and no cache takes the steps that clang lists for relocatable code, LTO or OpenMP."
+    "A compiler cache cannot serve this command. ccache must stand after `wrap`, or before a link with the compiler's name, and no cache takes the steps that clang lists for relocatable code, LTO or OpenMP. In a build script, the cc crate takes a cache from RUSTC_WRAPPER, and none from NVCC."
 }
 
 impl Code {

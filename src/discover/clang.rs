@@ -150,7 +150,7 @@ fn major_in_name(path: &Path) -> Option<u16> {
 
 /// The 22 of `lib/clang/22`, unless several releases share the prefix.
 fn major_of_resource_folder(system: &System, real_path: &Path) -> Option<u16> {
-    if !program_name(real_path).contains("clang") {
+    if Compiler::at(system, real_path).family != Family::Clang {
         return None;
     }
     let names = system.names_in(&real_path.ancestors().nth(2)?.join("lib/clang"), "");

@@ -40,8 +40,8 @@ pub(crate) fn audit(
         .as_ref()
         .map(|path| read_baseline(system, path, reading, diagnostics))
         .transpose()?;
-    let paths: Vec<_> = paths.iter().map(|path| system.environment().reach(path)).collect();
-    let inspection = binary::read_paths(&paths, reading);
+
+    let inspection = binary::read_paths(system.environment(), paths, reading);
     diagnostics.extend(inspection.diagnostics().cloned().chain(exclusions.unused()));
 
     let survey = Survey::of(&inspection);
@@ -63,7 +63,7 @@ fn read_baseline(
     let snapshots = match read_saved_baseline(system, path, reading.exclusions) {
         Some(saved) => saved.map_err(|error| diagnostics.refuse(error))?,
         None => {
-            let inspection = binary::read_paths(&[system.environment().reach(path)], reading);
+            let inspection = binary::read_paths(system.environment(), &[path], reading);
             diagnostics.extend(inspection.diagnostics().filter(|found| found.is_error()).cloned());
             diagnostics.stop_on_errors()?;
             Survey::of(&inspection).judges.iter().map(Snapshot::of).collect()

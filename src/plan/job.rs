@@ -71,7 +71,7 @@ pub(crate) struct HeadStart {
 }
 
 impl Job {
-    pub(super) fn new(kind: JobKind, arch: Option<Arch>, program: impl AsRef<OsStr>) -> Self {
+    pub(crate) fn new(kind: JobKind, arch: Option<Arch>, program: impl AsRef<OsStr>) -> Self {
         // A plan may have many thousand jobs, so their lists start at the usual length.
         let mut argv = Vec::with_capacity(if kind.compiles() { 16 } else { 8 });
         argv.push(program.as_ref().to_owned());

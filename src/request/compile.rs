@@ -255,9 +255,8 @@ impl<'a> Input<'a> {
 /// Whether nvcc can be given the command line as it is, but for single flags. Otherwise it is in clang's style, and
 /// the plan writes nvcc's commands anew.
 pub(super) fn is_written_for_nvcc(command_line: &CommandLine, flags: &Flags<'_>) -> bool {
-    let has_word_that_only_clang_skips = command_line.argv.iter().any(|word| word.is_empty() || word == "--");
     if command_line.grammar != Grammar::Nvcc
-        || has_word_that_only_clang_skips
+        || command_line.has_word_that_only_clang_skips()
         || flags.iter().any(shapes_clangs_jobs)
     {
         return false;

@@ -181,3 +181,69 @@ fn the_editors_clang_is_asked_once_and_decides_the_architectures() {
             .contains("sm_120 --offload-device-only")
     );
 }
+
+#[test]
+fn a_plan_and_a_builds_database_give_clangd_the_same_flags() {
+    for flags in [
+        "-Xcompiler -DBAR --include-path=inc",
+        "-Xcompiler '-DBAR -Iinc' --define-macro=A=1,B --std c++20 -rdc=true",
+        "--pre-include=a.h --system-include=inc -DBAR --use_fast_math -Xcompiler=-fno-gnu-unique",
+    ] {
+        let root = with_entries(&[nvcc(&format!("-arch=sm_80 {flags}"), "k.cu")]);
+        let compiler = root.path("cuda/bin/nvcc");
+        let plan = format!(
+            "--format=compile-commands --compiler={} -arch=sm_80 {flags} -c k.cu",
+            compiler.display()
+        );
+        let of_plan: Vec<Value> = serde_json::from_str(&root.driver(&plan).ok()).unwrap();
+        let of_build = [rewritten(&root, "").remove(0), rewritten(&root, "--arch=sm_80").remove(0)];
+        let lines = |entries: &[Value]| -> Vec<String> {
+            entries.iter().map(|entry| line(entry).replace("/build/..", "")).collect()
+        };
+        assert_eq!(lines(&of_plan), lines(&of_build), "{flags}");
+        assert!(
+            lines(&of_plan).iter().all(|line| line.contains(" -DBAR ") && !line.contains("--include-path"))
+        );
+    }
+}
+
+#[test]
+fn nvcc_is_translated_behind_a_link_a_launcher_or_the_cmake_modules_script() {
+    let compilers = [
+        "../cuda/bin/nvcc",
+        "gpucc",
+        "sccache gpucc",
+        "offload-driver wrap --require bf16 gpucc",
+        "./offload-driver-CUDA/nvcc",
+        "ccache ./offload-driver-CUDA/nvcc",
+    ];
+    let entry = |compiler| json!({"command": format!("{compiler} -arch=sm_80 -Xcompiler -DA -c k.cu"), "file": "k.cu"});
+    let root = with_entries(&compilers.map(entry));
+    let real = root.path("cuda/bin/nvcc");
+    std::fs::create_dir(root.path("bin")).unwrap();
+    std::os::unix::fs::symlink(&real, root.path("bin/gpucc")).unwrap();
+    let wrapped = format!(r#"exec '/opt/offload-driver' 'wrap' '--split' '{}' "$@""#, real.display());
+    script(root.path("build/offload-driver-CUDA/nvcc"), &wrapped);
+
+    let lines: Vec<String> = rewritten(&root, "--deny=warnings")
+        .iter()
+        .map(|entry| line(entry).replace("/build/..", ""))
+        .collect();
+    assert!(lines[0].starts_with("clang++ -x cuda --cuda-path=") && lines[0].contains(" -DA "), "{lines:?}");
+    assert_eq!(lines, vec![lines[0].clone(); compilers.len()]);
+}
+
+#[test]
+fn a_database_is_read_however_it_was_saved() {
+    let root = with_entries(&[nvcc("-DNAME=größe", "k.cu"), json!({"command": "gcc -c a.c", "file": "a.c"})]);
+    let (clean, expected) = (std::fs::read_to_string(root.path("db.json")).unwrap(), rewritten(&root, ""));
+    let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    for saved in [
+        marked.clone().into_bytes(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ] {
+        write(root.path("db.json"), saved);
+        assert_eq!(rewritten(&root, ""), expected);
+    }
+}

@@ -89,3 +89,76 @@ fn wrap_leaves_a_piped_response_file_to_the_compiler() {
         assert_eq!(seen, "-DX=5\n", "{command}");
     }
 }
+
+#[test]
+fn a_side_output_in_a_list_is_found_however_the_list_is_written() {
+    let machine = machine_with_links();
+    for (flags, variable) in [
+        (r#"-Xcompiler "-MD -MF k.cu""#, ""),
+        (r#"-Xcompiler "-MD  -MF 'k.cu'""#, ""),
+        (r#"--compiler-options="-O2,-MD -MFhard""#, ""),
+        (r#"-Xcompiler -MD -Xcompiler -MF -Xcompiler soft"#, ""),
+        (r#"-Xcompiler "-Wp\,-MD\,k.cu""#, ""),
+        (r#"-Xcompiler "-MD -MF config.h" --pre-include a.h,config.h"#, ""),
+        (r#"-Xptxas "-v -o k.cu""#, ""),
+        (r#"-Xlinker "-Map k.cu""#, ""),
+        ("--time k.cu", ""),
+        ("-optf flags.rsp -MD -MF flags.rsp", ""),
+        ("", "-Xcompiler -MD,-MF,k.cu"),
+    ] {
+        for start in ["--run --compiler=nvcc", "wrap nvcc", "wrap --split nvcc"] {
+            let mut command = machine.driver(&format!("{start} -arch=sm_80 -c k.cu"));
+            let said = command.args(shlex::split(flags).unwrap()).env("NVCC_APPEND_FLAGS", variable).fails(1);
+            assert!(said.contains("error[output-conflict]"), "{start} {flags} {variable}: {said}");
+            assert_eq!(machine.take_calls().len(), 0, "{start} {flags}");
+        }
+    }
+}
+
+#[test]
+fn a_database_never_replaces_its_original_or_what_its_commands_read() {
+    let machine = machine_with_links();
+    let database = r#"[{"directory": ".", "file": "k.cu", "command": "nvcc -include config.h -optf flags.rsp -c k.cu"},
+        {"directory": ".", "file": "lib.o", "command": "gcc -c lib.o"}]"#;
+    write(machine.path("compile_commands.json"), database);
+    hard_link(machine.path("compile_commands.json"), machine.path("same.json")).unwrap();
+    let other_names = ["compile_commands.json", "here/compile_commands.json", "same.json", "soft", "hard"];
+    for output in PRECIOUS.into_iter().chain(other_names) {
+        let said = machine.driver(&format!("compile-commands . -o {output}")).fails(1);
+        assert!(said.contains("error[output-conflict]"), "{output}: {said}");
+    }
+    assert_eq!(machine.read("compile_commands.json"), database);
+    assert_eq!(PRECIOUS.map(|name| machine.read(name)), ["-DPRECIOUS"; 4]);
+    machine.driver("compile-commands . -o new.json").ok();
+}
+
+#[test]
+fn a_failed_run_keeps_the_earlier_files_that_no_job_has_touched() {
+    // The device pass fails, so the job that writes the object never starts.
+    let machine = Machine::new(r#"[ "$arch" != sm_80 ] || exit 1"#);
+    let clang = format!("clang++-22 --cuda-path={}", machine.path("cuda").display());
+    for start in ["--run -j1".to_owned(), format!("wrap --split -j1 {clang}")] {
+        for name in ["k.o", "k.d", "other.cu"] {
+            write(machine.path(name), "earlier");
+        }
+        for outputs in ["-MD", "-o other.cu", "-MD -MF other.cu"] {
+            machine.driver(&format!("{start} --offload-arch=sm_80 -c k.cu {outputs}")).fails(1);
+            assert_eq!(
+                ["k.o", "k.d", "other.cu"].map(|name| machine.read(name)),
+                ["earlier"; 3],
+                "{start} {outputs}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_half_written_depfile_gives_way_to_the_earlier_one() {
+    let machine = Machine::new(r#"[ "$arch" != host ] || { echo half >"$depfile"; exit 1; }"#);
+    for name in ["k.o", "k.d"] {
+        write(machine.path(name), "earlier");
+    }
+    machine.driver("--run --offload-arch=sm_80 -MD -c k.cu").fails(1);
+    assert_eq!(machine.read("k.d"), "earlier");
+    assert!(!machine.path("k.o").exists(), "the job had begun to write it");
+}

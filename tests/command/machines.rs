@@ -221,3 +221,28 @@ fn a_toolkit_of_an_unknown_release_is_asked_once() {
     root.driver("--offload-arch=sm_75,sm_130,sm_131 -c k.cu").fails(1);
     assert_eq!(std::fs::read_to_string(root.path("asked")).unwrap(), "\n");
 }
+
+#[test]
+fn a_link_of_any_name_to_nvcc_is_nvcc_for_every_command() {
+    for name in ["gpucc", "clang-gpu"] {
+        let root = Root::new();
+        let link = root.path("bin").join(name);
+        std::fs::create_dir(root.path("bin")).unwrap();
+        std::os::unix::fs::symlink(root.add_cuda("cuda", 12040, "").join("bin/nvcc"), &link).unwrap();
+        write(root.path("k.cu"), "");
+        for line in [
+            format!("wrap {name} -arch=sm_120 -c k.cu"),
+            format!("--compiler={name} -arch=sm_120 -c k.cu"),
+            format!("resolve sm_120 --compiler={}", link.display()),
+            "resolve sm_120 --for=cmake".to_owned(),
+            "resolve sm_120 --for=make".to_owned(),
+            "resolve sm_120 --for=cargo".to_owned(),
+        ] {
+            let refusal =
+                root.driver(&line).env("CUDACXX", &link).env("NVCC", format!("ccache {name}")).fails(1);
+            assert!(refusal.contains("CUDA 12.4 cannot build sm_120"), "{line}: {refusal}");
+        }
+        let doctor = root.driver("doctor").env("CUDACXX", &link).json();
+        assert_eq!(doctor["tools"][0]["cuda"], "12.4", "{doctor}");
+    }
+}

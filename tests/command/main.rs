@@ -15,6 +15,8 @@ mod lost_work;
 mod machines;
 mod native;
 mod nvcc_steps;
+mod one_engine;
+mod ranges;
 mod run;
 mod saved_files;
 mod scripts;

@@ -45,7 +45,7 @@ const OVERLAP: &str = r#"[ "$tool" != cudafe++ ] || until [ -e "$WORK/guessed" ]
 
 const MESSAGES: &str = "nvcc warning : from the dry run\ncc\ncc\ncudafe++\ncicc\nfatbinary\ncc\n";
 
-fn machine(hook: &str) -> Machine {
+pub fn machine(hook: &str) -> Machine {
     let machine = Machine::new(hook);
     script(machine.path("cuda/bin/nvcc"), NVCC);
     for tool in ["cc", "cudafe++", "cicc", "fatbinary"] {

@@ -1,4 +1,4 @@
-//! A program that uses every public item of the released library. The types are written out, so that a changed
+//! A program that uses the public items of the first release. The types are written out, so that a changed
 //! signature or a lost trait fails to compile.
 
 use std::ffi::{OsStr, OsString};

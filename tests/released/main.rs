@@ -1,4 +1,4 @@
-//! The interface of the release at commit 7492eb6, which every later release must keep.
+//! What users of a release rely on: the interface that its docs show, and the files that it wrote.
 //! Add to these tests when a release adds to the interface; never change what they expect.
 
 #[path = "../common/mod.rs"]
@@ -6,3 +6,4 @@ mod common;
 
 mod commands;
 mod library;
+mod stored;

@@ -347,3 +347,28 @@ fn the_cmake_module_that_the_first_release_wrote_still_works() {
     let output = workspace.command("cmake").args([&nvcc("cuda-13.2"), "-P", "try.cmake"]).ok();
     assert!(output.contains("[86-real;90-real] [gfx803] [90a-real] []"), "{output}");
 }
+
+#[test]
+#[ignore = "needs real toolchains"]
+fn the_cmake_module_checks_a_list_against_a_range_of_releases() {
+    let workspace = Workspace::new();
+    workspace.write("OffloadDriver.cmake", &workspace.driver("generate cmake").ok());
+    let configure = |arguments: &str| {
+        let show = r#"message(STATUS "[${CMAKE_CUDA_ARCHITECTURES}] [${CMAKE_HIP_ARCHITECTURES}]")"#;
+        workspace.write(
+            "try.cmake",
+            &format!("include(OffloadDriver.cmake)\noffload_driver_resolve({arguments})\n{show}"),
+        );
+        let mut cmake = workspace.command("cmake");
+        cmake.args([&nvcc("cuda-12.9"), "-P", "try.cmake"]);
+        cmake
+    };
+    let ranges = r#"CUDA_VERSION ">=12.4,<13" ROCM_VERSION ">=6.2,<7""#;
+    assert!(configure("80 120").ok().contains("[80-real;120]"));
+    assert!(
+        configure(&format!("80 120 {ranges}")).fails(1).contains("12.4, 12.5 and 12.6 cannot build sm_120")
+    );
+    let left = configure(&format!("80 120 gfx942 gfx950 SKIP_UNSUPPORTED {ranges}")).ok();
+    assert!(left.contains("[80] [gfx942]"), "{left}");
+    assert!(configure(r#"80 CUDA_VERSION ">=13""#).fails(1).contains("toolkit-mismatch"));
+}

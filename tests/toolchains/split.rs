@@ -51,7 +51,7 @@ fn clang_gives_the_same_object_and_messages_either_way() {
 
 #[test]
 #[ignore = "needs real toolchains"]
-fn a_failed_build_has_the_compilers_messages_and_leaves_no_object() {
+fn a_failed_build_has_the_compilers_messages_and_leaves_no_new_object() {
     let workspace = Workspace::new();
     let clang = format!("{} --offload-arch=sm_75,sm_80", clang_for_cuda(22));
     let nvcc = format!("{} -gencode arch=compute_75,code=sm_75 -arch=sm_80", nvcc("13.2"));
@@ -66,7 +66,6 @@ fn a_failed_build_has_the_compilers_messages_and_leaves_no_object() {
             let line = format!("{compiler} -c k.cu");
             let words: Vec<&str> = line.split(' ').collect();
             let bare = workspace.command(words[0]).args(&words[1..]).run();
-            workspace.write("k.o", "from an earlier build");
             let ours = workspace.driver(&format!("wrap --split -j4 {line}")).run();
             assert_eq!((ours.status, text(&ours.stderr)), (bare.status, text(&bare.stderr)), "{line}");
             assert!(!bare.status.success() && !workspace.path("k.o").exists());
@@ -138,5 +137,26 @@ fn cmake_builds_through_the_line_of_the_readme() {
         assert!(std::fs::read_to_string(workspace.path("parents")).unwrap().contains("offload-driver"));
         assert_eq!(workspace.cuobjdump("build/app"), ["compute_80", "sm_75", "sm_80"]);
         assert!(!build().contains("saxpy.cu.o"), "the depfile makes the build dirty");
+    }
+}
+
+#[test]
+#[ignore = "needs real toolchains"]
+fn a_failed_command_keeps_the_earlier_file_as_nvcc_does() {
+    let workspace = Workspace::new();
+    workspace.write("bad.cu", "__global__ void k() { undeclared(); }\n");
+    for (flags, output) in [
+        ("-lib bad.cu", "libx.a"),
+        ("-lib saxpy.cu bad.cu", "libx.a"),
+        ("-c bad.cu", "other.cu"),
+        ("-ptx bad.cu", "bad.ptx"),
+        ("bad.cu", "program"),
+    ] {
+        workspace.write(output, "earlier");
+        let line = format!("{} -arch=sm_80 {flags} -o {output}", nvcc("12.9"));
+        for start in ["wrap ", "wrap --split -j2 ", "--run --compiler="] {
+            assert!(!workspace.driver(&format!("{start}{line}")).run().status.success());
+            assert_eq!(std::fs::read_to_string(workspace.path(output)).unwrap(), "earlier", "{start}{line}");
+        }
     }
 }

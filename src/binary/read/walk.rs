@@ -18,15 +18,23 @@ use super::package::exclusions::Exclusions;
 use super::package::owners;
 use super::package::tree::{Finding, Link, Node, Tree};
 use super::scan::{Effort, ReadOptions, Scan};
-use crate::base::join;
+use crate::base::{Environment, join};
 use crate::binary::gpu_file::GpuFile;
 use crate::binary::package::Inspection;
 
-pub(crate) fn read_paths(paths: &[impl AsRef<Path>], options: ReadOptions<'_>) -> Inspection {
+/// Each file keeps its path as it is given, though a relative one is reached from the working folder of `environment`.
+pub(crate) fn read_paths(
+    environment: &Environment,
+    paths: &[impl AsRef<Path>],
+    options: ReadOptions<'_>,
+) -> Inspection {
     let walk = Walk { options, workers: Workers::for_this_machine() };
     let mut paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
     paths.retain(|path| !options.exclusions.has_path(&path.display().to_string()));
-    let nodes = walk.workers.map(&paths, |path| size_of_file(path), |path| walk.named(path));
+    let size = |path: &&Path| size_of_file(&environment.reach(path));
+    let nodes = walk
+        .workers
+        .map(&paths, size, |path| walk.named(path.display().to_string(), &environment.reach(path)));
     owners::inspection_of(nodes, options.exclusions)
 }
 
@@ -39,12 +47,9 @@ pub(crate) fn read_bytes(name: &str, bytes: Vec<u8>, options: ReadOptions<'_>) -
 
 /// An object or a static archive, as quickly as it can be read.
 pub(crate) fn read_object(path: &Path) -> Option<GpuFile> {
-    let options = ReadOptions {
-        effort: Effort::UsualSections,
-        exclusions: &Exclusions::default(),
-        on_progress: &|_| {},
-    };
-    read_paths(&[path], options).files.pop()
+    let exclusions = &Exclusions::default();
+    let options = ReadOptions { effort: Effort::UsualSections, exclusions, on_progress: &|_| {} };
+    read_paths(&Environment::default(), &[path], options).files.pop()
 }
 
 struct Walk<'a> {
@@ -59,8 +64,7 @@ struct Entry {
 }
 
 impl Walk<'_> {
-    fn named(&self, path: &Path) -> Node {
-        let name = path.display().to_string();
+    fn named(&self, name: String, path: &Path) -> Node {
         if path.is_dir() {
             return self.folder(name, path);
         }
@@ -119,12 +123,8 @@ fn entries_of(folder: &Path) -> (Vec<Entry>, Vec<Link>) {
         if entry.depth() == 0 || !entry.path_is_symlink() {
             return seen.insert(real);
         }
-        if entry
-            .path()
-            .parent()
-            .and_then(|parent| fs::canonicalize(parent).ok())
-            .is_some_and(|parent| parent.starts_with(&real))
-        {
+        let parent = entry.path().parent().and_then(|parent| fs::canonicalize(parent).ok());
+        if parent.is_some_and(|parent| parent.starts_with(&real)) {
             let fault = Fault::unreadable("it is a link to a folder that holds it");
             loops.push(Entry { name: name_of(entry.path()), file: Err(Finding::Fault(fault)) });
             return false;

@@ -112,6 +112,10 @@ impl CommandLine {
         self.problems.iter().map(LexProblem::diagnostic)
     }
 
+    pub fn has_word_that_only_clang_skips(&self) -> bool {
+        self.argv.iter().any(|word| word.is_empty() || word == "--")
+    }
+
     pub fn is_understood(&self) -> bool {
         self.problems.is_empty()
     }

@@ -85,3 +85,42 @@ fn prerequisites(jobs: &[Job]) -> Vec<Vec<usize>> {
     }
     all
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::JobKind;
+
+    /// Two passes, the second with a step after it, and a job that needs both.
+    fn schedule() -> Schedule {
+        let job = |inputs: &[&str], output: &str| {
+            let mut job = Job::new(JobKind::Compile, None, "tool");
+            job.inputs.extend(inputs.iter().map(Into::into));
+            job.outputs.push(output.into());
+            job
+        };
+        Schedule::new(&[job(&[], "a"), job(&[], "b"), job(&["b"], "c"), job(&["a", "c"], "all")])
+    }
+
+    fn run_in_turn(mut schedule: Schedule) -> Vec<usize> {
+        let mut order = Vec::new();
+        while let Some(index) = schedule.first_ready() {
+            schedule.start(index);
+            schedule.finish(index);
+            order.push(index);
+        }
+        order
+    }
+
+    #[test]
+    fn the_longest_chain_starts_first_and_no_job_before_its_inputs() {
+        assert_eq!(run_in_turn(schedule()), [1, 0, 2, 3]);
+    }
+
+    #[test]
+    fn after_a_failure_only_earlier_jobs_start() {
+        let mut schedule = schedule();
+        schedule.abandon_from(2);
+        assert_eq!(run_in_turn(schedule), [1, 0]);
+    }
+}
