@@ -163,7 +163,14 @@ fn each_question_is_answered_in_one_place() {
     assert_eq!(files_with("feff|encoding_rs"), ["base/text"]);
     assert_eq!(files_with(r"recv_timeout|try_wait|sleep\("), ["base/probe", "run/process/running"]);
     // What a fatbin offers a GPU, and which verdict follows.
-    assert_eq!(files_with(r"\bservice\(|tally\.verdict\("), ["verdict/rule", "verdict/service"]);
+    assert_eq!(files_with(r"\.loads_on\(|\.is_compiled_at_load_for\("), ["verdict/service"]);
+    assert_eq!(files_with(r"tally\.verdict\("), ["verdict/rule"]);
+    // Which row a flag has, and which items its value has.
+    let outside_the_lexer = |pattern| {
+        files_with(pattern).into_iter().filter(|file| !file.starts_with("request/args/")).collect::<Vec<_>>()
+    };
+    assert_eq!(outside_the_lexer(r"\bROWS\b|NVCC_OPTIONS|nvcc_items"), [""; 0]);
+    assert_eq!(outside_the_lexer(r#"(\.value|\.value\(\)|\.text\(\))\.split\(["'],"#), [""; 0]);
 }
 
 #[test]

@@ -44,10 +44,8 @@ impl Driver {
             return Err(Code::Usage.error("there is no command to wrap").into());
         }
         let Options { skip_unsupported, require, fallback, .. } = self.options.clone();
-        let pipeline = Pipeline {
-            system,
-            options: Options { skip_unsupported, require, fallback, ..Options::default() },
-        };
+        let options = Options { skip_unsupported, require, fallback, ..Options::default() };
+        let pipeline = Pipeline { system, options };
         self.answer(system, |_, _, diagnostics| wrap(&pipeline, &self.layout, command, diagnostics))
     }
 

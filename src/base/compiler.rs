@@ -111,6 +111,19 @@ impl Compiler {
         Self::identify(system, &[program.as_ref().to_owned()])
     }
 
+    /// The same for a program that the user has named as a compiler. If no name tells its family, it is asked whether it
+    /// is a clang. A program that merely stands in a command is never started.
+    pub fn named_by_user(system: &System, program: &Path) -> Self {
+        let compiler = Self::at(system, program);
+        let is_clang =
+            || system.ask(program, &["--version"]).is_ok_and(|answer| answer.contains("clang version"));
+        if !compiler.family.builds_gpu_code() && is_clang() {
+            Self { family: Family::Clang, ..compiler }
+        } else {
+            compiler
+        }
+    }
+
     /// The folder whose `bin` has the real file.
     pub fn prefix(&self) -> Option<&Path> {
         self.real_path.as_deref()?.ancestors().nth(2)
@@ -207,4 +220,13 @@ pub(crate) fn behind_link(system: &System, link: &Path, is_cache: bool) -> Optio
         }
     }
     None
+}
+
+/// Whether this program, started through a link of that name, stands in for a compiler.
+#[cfg(feature = "cli")]
+pub(crate) fn is_compilers_name(program: &Path) -> bool {
+    match program_name(program) {
+        "nvcc" | "hipcc" | "clang++" | "amdclang++" => true,
+        name => name.strip_prefix("clang++-").and_then(super::version::decimal::<u16>).is_some(),
+    }
 }

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::code::Code;
 use super::origin::Origin;
-use super::text::{join, nearest, printable, printed_as};
+use super::text::{join, nearest, printable, printed_as, series};
 
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -338,4 +338,15 @@ impl Policy {
         }
         Ruling::Keep
     }
+}
+
+/// The one of `choices` that prints as `text`, in any letter case. `kind` is what the error calls them.
+pub(crate) fn choice_named<T: Copy + fmt::Display>(
+    choices: &[T],
+    text: &str,
+    kind: &str,
+) -> Result<T, Error> {
+    let found = choices.iter().find(|choice| choice.to_string().eq_ignore_ascii_case(text.trim()));
+    let error = || Code::Usage.error(format!("`{text}` is not {kind}"));
+    found.copied().ok_or_else(|| error().with_help(format!("write {}", series(choices, "or"))).into())
 }

@@ -57,10 +57,8 @@ impl Locator {
 
     /// Unlike `fs::canonicalize`, it goes on where nothing exists yet.
     fn follow(&mut self, path: &Path, links_left: usize) -> Place {
-        let at = |real_path: PathBuf| Place {
-            metadata: fs::symlink_metadata(&real_path).ok().map(Box::new),
-            real_path,
-        };
+        let metadata = |path: &Path| fs::symlink_metadata(path).ok().map(Box::new);
+        let at = |real_path: PathBuf| Place { metadata: metadata(&real_path), real_path };
         // No system takes such a path, and each of its folders costs a call here.
         if path.as_os_str().len() > LONGEST_PATH {
             return at(path.to_owned());

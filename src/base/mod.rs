@@ -12,9 +12,11 @@ mod text;
 mod version;
 
 pub use code::Code;
+#[cfg(feature = "cli")]
+pub(crate) use compiler::is_compilers_name;
 pub(crate) use compiler::{CALLED_VARIABLE, Compiler, Family, Launcher, REAL_COMPILER_VARIABLE, behind_link};
 pub use diagnostic::{Diagnostic, Error, Severity};
-pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8};
+pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8, choice_named};
 pub(crate) use identity::Locator;
 pub(crate) use origin::Origin;
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use clap_lex::OsStrExt;
 
-use super::commands::{generate, inspect, plan, resolve, simple, wrap};
+use super::commands::{generate, plan, resolve, simple, wrap};
 use super::option_groups::Format;
 use super::options::{Cli, Command};
 use super::parse::{help, parse};
 use super::terminal::outcome::Outcome;
-use crate::base::Environment;
+use crate::base::{Environment, is_compilers_name};
 use crate::plan::OWN_STEP_COMMAND;
 use crate::run::perform;
 
@@ -24,7 +24,7 @@ pub fn main() -> ExitCode {
     let outcome = if argv.first().is_some_and(|first| first == OWN_STEP_COMMAND) {
         Ok(perform(&argv, &Environment::default())
             .map_or_else(|failure| Outcome::of_failure(&failure), Outcome::of_status))
-    } else if wrap::is_compilers_name(&program) {
+    } else if is_compilers_name(&program) {
         wrap::as_link(&program, &argv)
     } else if let Some(position) = subcommand_position(&argv) {
         argv[..=position].rotate_right(1);
@@ -61,7 +61,7 @@ fn subcommand(argv: &[OsString]) -> Result<Outcome, clap::Error> {
         Some(Command::Toolkits(options)) => (options.output.format, simple::toolkits(&options)),
         Some(Command::Doctor(options)) => (options.output.format, simple::doctor(&options)),
         Some(Command::Cover(options)) => (options.output.format, resolve::cover(&options)),
-        Some(Command::Inspect(options)) => (options.output.format, inspect::main(&options)),
+        Some(Command::Inspect(options)) => (options.output.format, simple::inspect(&options)),
         Some(Command::CompileCommands(options)) => (Format::Text, simple::compile_commands(&options)),
         Some(Command::Generate(options)) => return Ok(generate::main(&options)),
         Some(Command::Explain(options)) => (options.output.format, simple::explain(&options)),

@@ -29,11 +29,12 @@ pub(crate) struct InstalledClang {
 impl InstalledClang {
     /// `None` if the program is no clang.
     pub fn at(system: &System, path: &Path, found_by: FoundBy) -> Option<Self> {
-        let compiler = Compiler::at(system, path);
-        if compiler.family == Family::Hipcc {
-            return Self::behind_hipcc(system, &compiler, found_by);
-        }
-        let real_path = compiler.real_path?;
+        let compiler = Compiler::named_by_user(system, path);
+        let real_path = match compiler.family {
+            Family::Clang => compiler.real_path?,
+            Family::Hipcc => return Self::behind_hipcc(system, &compiler, found_by),
+            _ => return None,
+        };
         let major = major_in_name(&real_path)
             .or_else(|| major_of_resource_folder(system, &real_path))
             .or_else(|| major_in_name(path))
@@ -49,13 +50,8 @@ impl InstalledClang {
         let folder = Path::new(answer.lines().find_map(|line| line.strip_prefix("InstalledDir: "))?);
         let names = [format!("clang++-{major}"), "clang++".to_owned(), "clang".to_owned()];
         let real_path = names.iter().find_map(|name| Compiler::at(system, folder.join(name)).real_path)?;
-        Some(Self {
-            path: hipcc.path.clone(),
-            major,
-            found_by,
-            real_path,
-            prefix_of_hipcc: Some(hipcc.prefix()?.to_owned()),
-        })
+        let prefix_of_hipcc = Some(hipcc.prefix()?.to_owned());
+        Some(Self { path: hipcc.path.clone(), major, found_by, real_path, prefix_of_hipcc })
     }
 
     pub fn is_hipcc(&self) -> bool {
@@ -87,12 +83,8 @@ impl InstalledClang {
         }
         // amdclang++ goes by the name under which it is called.
         let program = if self.is_hipcc() { &self.real_path } else { &self.path };
-        let answer = system
-            .ask_on_both_streams(
-                program,
-                &["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"],
-            )
-            .ok()?;
+        let question = &["--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus"];
+        let answer = system.ask_on_both_streams(program, question).ok()?;
         let names: Vec<String> =
             answer.lines().map(str::trim).filter(|line| line.starts_with("gfx")).map(str::to_owned).collect();
         if names.is_empty() { None } else { Some(names) }

@@ -1,15 +1,18 @@
 //! The gcc or clang that nvcc uses for host code, and the newest that nvcc allows.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
+
+use clap_lex::OsStrExt;
 
 use super::clang::InstalledClang;
 use super::cuda::CudaToolkit;
 use super::search::FoundBy;
-use crate::base::{Compiler, Family, Release, System, Version, decimal, number_after, program_name};
+use crate::base::{
+    Compiler, Family, Release, System, Version, decimal, number_after, printed_as, program_name,
+};
 use crate::gpu::cuda;
 use crate::request::Options;
-use crate::request::args::{CommandLine, Flag, Flags, Grammar};
+use crate::request::args::{Arg, CommandLine, Flag, Flags, Grammar};
 
 /// CUDA 12.4 ignores NVCC_CCBIN, and 12.6 reads it.
 const FIRST_WITH_CCBIN_VARIABLE: Release = Release::new(12, 5);
@@ -63,11 +66,10 @@ impl HostKind {
     }
 }
 
-impl fmt::Display for HostKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Gcc { "gcc" } else { "clang" })
-    }
-}
+printed_as!(HostKind {
+    Gcc => "gcc",
+    Clang => "clang",
+});
 
 /// What the flags and the build tool say of the host compiler.
 #[derive(Clone, Debug)]
@@ -126,8 +128,9 @@ impl HostCompiler {
 }
 
 pub(super) fn check_is_off(flags: &Flags<'_>) -> bool {
+    let mut macros = flags.all(Flag::Define).flat_map(Arg::items);
     flags.has(Flag::AllowAnyHostCompiler)
-        || flags.all(Flag::Define).any(|arg| arg.text().starts_with("__NV_NO_HOST_COMPILER_CHECK"))
+        || macros.any(|item| item.starts_with("__NV_NO_HOST_COMPILER_CHECK"))
 }
 
 /// The 12 of `x86_64-linux-gnu-gcc-12`.

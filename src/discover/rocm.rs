@@ -120,10 +120,8 @@ impl Rocm {
         if system.folder_with(folders, &file).is_some() {
             return None;
         }
-        Some(Lack::new(
-            file,
-            "install a newer rocm-device-libs, or name its folder with --rocm-device-lib-path",
-        ))
+        let remedy = "install a newer rocm-device-libs, or name its folder with --rocm-device-lib-path";
+        Some(Lack::new(file, remedy))
     }
 }
 
@@ -147,15 +145,11 @@ fn find_device_libraries(system: &System, root: &Path) -> Option<PathBuf> {
 
 /// ROCm's own version, else HIP's, else that of conda's package.
 fn read_version(system: &System, root: &Path) -> Option<Version> {
-    if let Some(version) =
-        system.read_start(&root.join(".info/version")).and_then(|text| Version::after(&text, &[]))
-    {
+    let read = |file| system.read_start(&root.join(file));
+    let hip_files = ["share/hip/version", "bin/.hipVersion", "include/hip/hip_version.h"];
+    let of_hip = || hip_files.into_iter().find_map(|file| hip_version_in(&read(file)?));
+    if let Some(version) = read(".info/version").and_then(|text| Version::after(&text, &[])).or_else(of_hip) {
         return Some(version);
-    }
-    for file in ["share/hip/version", "bin/.hipVersion", "include/hip/hip_version.h"] {
-        if let Some(version) = system.read_start(&root.join(file)).and_then(|text| hip_version_in(&text)) {
-            return Some(version);
-        }
     }
     let records = system.names_in(&root.join("conda-meta"), "hip-runtime-amd-");
     Version::after(records.first()?, &["amd-"])

@@ -55,11 +55,8 @@ pub(crate) struct NamedPath {
 impl NamedPath {
     pub(super) fn of_variable(system: &System, name: &'static str) -> Option<Self> {
         let path = PathBuf::from(system.variable(name)?);
-        Some(Self {
-            origin: Origin::assignment(name, path.display()),
-            found_by: FoundBy::Variable(name),
-            path,
-        })
+        let origin = Origin::assignment(name, path.display());
+        Some(Self { path, found_by: FoundBy::Variable(name), origin })
     }
 
     fn of_flag(flags: &Flags<'_>, flag: Flag, name: &'static str) -> Option<Self> {

@@ -108,11 +108,8 @@ impl EditorPass<'_> {
         let Some(request) = self.for_nvcc else { return Vec::new() };
         let defines = nvccs_defines(self.toolchain, &Pass::new(request, Vendor::Nvidia, self.arch));
         let is_safe = |name: &str| NVCC_MACROS.iter().any(|start| name.starts_with(start));
-        defines
-            .iter()
-            .filter(|(name, _)| is_safe(name))
-            .map(|(name, value)| format!("-D{name}={value}").into())
-            .collect()
+        let safe = defines.iter().filter(|(name, _)| is_safe(name));
+        safe.map(|(name, value)| format!("-D{name}={value}").into()).collect()
     }
 }
 

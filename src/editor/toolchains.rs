@@ -40,11 +40,8 @@ impl<'a> Toolchains<'a> {
         let major = major.or_else(|| find_clangd_major(system)).or_else(newest_installed);
         let major = major.unwrap_or(clang::newest().major);
         let installed = machine.search_clangs().find(|clang| clang.major == major);
-        Self {
-            system,
-            clang: installed.map_or(ChosenCompiler::AssumedClang(major), ChosenCompiler::Clang),
-            known: HashMap::new(),
-        }
+        let clang = installed.map_or(ChosenCompiler::AssumedClang(major), ChosenCompiler::Clang);
+        Self { system, clang, known: HashMap::new() }
     }
 
     /// `folder` is the one in which `compiler` runs.

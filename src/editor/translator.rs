@@ -17,13 +17,16 @@ use crate::resolve::Toolchain;
 
 const SHELL_OPERATORS: [&str; 4] = ["&&", "||", ";", "|"];
 
+/// The words of a command up to its compiler, and what that is.
+type KnownCompiler = (Vec<OsString>, Rc<Compiler>);
+
 pub(super) struct Translator<'a> {
     system: &'a System,
     /// The device pass to show. The other vendor's sources get their host pass.
     arch: Option<Arch>,
     pub toolchains: Toolchains<'a>,
-    /// For each folder, the compilers of its commands, with the words up to each.
-    compilers: HashMap<PathBuf, Vec<(Vec<OsString>, Rc<Compiler>)>>,
+    /// For each folder, the compilers of its commands.
+    compilers: HashMap<PathBuf, Vec<KnownCompiler>>,
     /// Every file that the commands read.
     pub inputs: HashSet<PathBuf>,
     flags_left_out: BTreeSet<String>,

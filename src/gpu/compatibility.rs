@@ -13,11 +13,32 @@
 //! Two rules narrow these: [`is_tegra`] for NVIDIA, and [`are_opposite`] for AMD's settings.
 
 use super::arch::Arch;
-use super::sm::Sm;
-use super::sm::Suffix;
+use super::processor::Isa;
+use super::sm::{Sm, Suffix};
 use super::target_id::{Setting, TargetId};
+use crate::base::Release;
+
+/// The first release in which Jetson Orin shares machine code with its family.
+pub(crate) const FIRST_WITH_UNIFIED_TEGRA: Release = Release::new(13, 2);
 
 impl Arch {
+    /// Whether a driver for the CUDA release `driver` loads this machine code on `gpu`. [`Self::runs_on`] has what holds
+    /// under every driver, and this adds the two cases of Jetsons that only later drivers know.
+    pub(crate) fn loads_on(self, gpu: Self, driver: Option<Release>) -> bool {
+        let (Self::Nvidia(code), Self::Nvidia(gpu)) = (self, gpu) else { return self.runs_on(gpu) };
+        let is_unified = driver >= Some(FIRST_WITH_UNIFIED_TEGRA);
+        names_of(gpu).any(|gpu| code.runs_on(gpu)) || (is_unified && code.runs_on_unified_tegra(gpu))
+    }
+
+    /// Whether the driver compiles this architecture's PTX, or this SPIR-V, for `gpu`.
+    pub(crate) fn is_compiled_at_load_for(self, gpu: Self) -> bool {
+        match (self, gpu) {
+            (Self::Nvidia(code), Self::Nvidia(gpu)) => names_of(gpu).any(|gpu| code.ptx_runs_on(gpu)),
+            (Self::Amd(code), Self::Amd(gpu)) => code.isa() == Isa::SpirV && matches!(gpu.isa(), Isa::Gfx(_)),
+            _ => false,
+        }
+    }
+
     /// Whether machine code for this architecture runs on `gpu`.
     ///
     /// Where an AMD GPU's xnack or sramecc setting is not given, code for either setting counts.
@@ -68,6 +89,12 @@ impl Sm {
             Suffix::Arch => self == real,
         }
     }
+}
+
+/// Thor is sm_110, and runs what CUDA 12 built for it as sm_101.
+fn names_of(gpu: Sm) -> impl Iterator<Item = Sm> {
+    let earlier_name = gpu.other_name().filter(|other| other.number() < gpu.number());
+    [gpu].into_iter().chain(earlier_name)
 }
 
 /// Code with the suffix `a` runs on the one chip that it names, as machine code and as PTX.

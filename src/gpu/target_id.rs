@@ -205,10 +205,7 @@ impl TargetId {
 
 /// `gfx90a` of `gfx90a:xnack+`.
 fn processor_part(text: &str) -> &str {
-    match text.split_once(':') {
-        Some((processor, _settings)) => processor,
-        None => text,
-    }
+    text.split_once(':').map_or(text, |(processor, _settings)| processor)
 }
 
 fn unknown_processor(name: &str) -> Diagnostic {

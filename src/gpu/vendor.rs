@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::base::{Code, Error, printed_as, series};
+use crate::base::{Code, Error, choice_named, printed_as};
 
 /// Who makes a GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,16 +46,12 @@ impl Vendor {
     pub(crate) fn toolkit_not_found(self) -> Code {
         if self == Self::Nvidia { Code::CudaNotFound } else { Code::RocmNotFound }
     }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Nvidia => "NVIDIA",
-            Self::Amd => "AMD",
-        }
-    }
 }
 
-printed_as!(Vendor::name);
+printed_as!(Vendor {
+    Nvidia => "NVIDIA",
+    Amd => "AMD",
+});
 
 /// Reads `NVIDIA` or `AMD`, in any letter case.
 ///
@@ -69,14 +65,7 @@ impl FromStr for Vendor {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        for vendor in Self::ALL {
-            if vendor.name().eq_ignore_ascii_case(text.trim()) {
-                return Ok(vendor);
-            }
-        }
-        let message = format!("`{text}` is not a known GPU vendor");
-        let help = format!("write {}", series(Self::ALL, "or"));
-        Err(Code::Usage.error(message).with_help(help).into())
+        choice_named(&Self::ALL, text, "a known GPU vendor")
     }
 }
 

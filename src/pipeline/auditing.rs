@@ -35,11 +35,8 @@ pub(crate) fn audit(
     let exclusions = diagnostics.take(Exclusions::new(&options.excluded)).unwrap_or_default();
     diagnostics.stop_on_errors()?;
     let reading = ReadOptions { effort: Effort::WholeFile, exclusions: &exclusions, on_progress };
-    let baseline = options
-        .baseline
-        .as_ref()
-        .map(|path| read_baseline(system, path, reading, diagnostics))
-        .transpose()?;
+    let read = |path| read_baseline(system, path, reading, diagnostics);
+    let baseline = options.baseline.as_deref().map(read).transpose()?;
 
     let inspection = binary::read_paths(system.environment(), paths, reading);
     diagnostics.extend(inspection.diagnostics().cloned().chain(exclusions.unused()));

@@ -27,11 +27,10 @@ impl Pipeline<'_> {
 
 fn passes_filters(arch: Arch, options: &Options) -> bool {
     let is_in_releases = match options.releases_of(arch.vendor()) {
-        Some(wanted) => wanted
-            .single()
-            .into_iter()
-            .chain(known_releases(arch.vendor()).into_iter().filter(|&release| wanted.contains(release)))
-            .all(|release| arch.is_built_by(release)),
+        Some(wanted) => {
+            let known = known_releases(arch.vendor()).into_iter().filter(|&release| wanted.contains(release));
+            known.chain(wanted.single()).all(|release| arch.is_built_by(release))
+        }
         None => options.cuda_version.is_none() && options.rocm_version.is_none(),
     };
     is_in_releases

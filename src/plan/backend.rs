@@ -45,11 +45,8 @@ pub(super) fn flags_for_language<'a>(
 ) -> Vec<OsString> {
     let is_c = language.is_some_and(|name| name == "c");
     let fitting = args.into_iter().filter(|arg| !(is_c && arg.is_cxx_standard()));
-    language
-        .into_iter()
-        .flat_map(|name| ["-x".into(), name.to_owned()])
-        .chain(fitting.flat_map(spell))
-        .collect()
+    let language_flag = language.into_iter().flat_map(|name| ["-x".into(), name.to_owned()]);
+    language_flag.chain(fitting.flat_map(spell)).collect()
 }
 
 /// The flags that the link gets.

@@ -14,6 +14,8 @@ pub(crate) struct Pass<'a> {
     pub flags: Flags<'a>,
     pub relocatable: bool,
     pub is_openmp: bool,
+    /// The flags reach nvcc as they are, so it splits the lists among them.
+    pub is_nvccs_own: bool,
 }
 
 impl<'a> Pass<'a> {
@@ -34,6 +36,7 @@ impl<'a> Pass<'a> {
             flags: request.flags.iter().filter(reaches).collect(),
             relocatable: request.relocatable,
             is_openmp: request.is_openmp,
+            is_nvccs_own: request.is_nvccs_own,
         }
     }
 

@@ -220,7 +220,7 @@ impl<'a> Planner<'a> {
         }
         let wanted = arch.and_then(Arch::sm).map(|sm| sm.virtual_arch());
         match nvcc_passes.iter().find(|(sm, _)| *sm == wanted) {
-            Some((_, macros)) => Defines::as_given(macros, &pass.flags),
+            Some((_, macros)) => Defines::as_given(macros, &pass),
             None => defines_of(toolchain, &pass),
         }
     }

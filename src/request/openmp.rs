@@ -17,7 +17,9 @@ pub(super) fn apply_triples(flags: &Flags<'_>, list: &mut ArchList, diagnostics:
     let mut vendors = Vec::new();
     for arg in flags.all(Flag::OpenMpTriples) {
         let origin = arg.origin();
-        for triple in origin.value().split(',') {
+        for triple in
+            arg.items().iter().filter_map(|item| origin.value().matches(&*item.to_string_lossy()).next())
+        {
             let Some(vendor) = vendor_of_triple(triple) else {
                 let error = Code::OffloadUnplanned.error(format!("a plan has no jobs for `{triple}`"));
                 let help = "it has them for nvptx64-nvidia-cuda and amdgcn-amd-amdhsa";

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::args::Grammar;
-use crate::base::{Code, Compiler, Error, Origin, Policy, Release, Releases, System, printed_as, series};
+use crate::base::{Compiler, Error, Origin, Policy, Release, Releases, System, choice_named, printed_as};
 use crate::gpu::{Capability, Vendor};
 
 /// Each field is the command's option of the same name.
@@ -86,9 +86,6 @@ impl FromStr for BuildTool {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::ALL.into_iter().find(|tool| tool.name().eq_ignore_ascii_case(text)).ok_or_else(|| {
-            let error = Code::Usage.error(format!("`{text}` is not a known build tool"));
-            error.with_help(format!("write {}", series(Self::ALL, "or"))).into()
-        })
+        choice_named(&Self::ALL, text, "a known build tool")
     }
 }

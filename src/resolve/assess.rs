@@ -142,10 +142,8 @@ fn version_problems(toolchain: &Toolchain, target: Target) -> Vec<TargetProblem>
     let above = |release: Option<Release>| sms_of(target).find_map(|sm| too_new(sm, release?));
     // The releases that build an architecture have no gap, so the two ends speak for a range.
     if !toolchain.range.is_empty() {
-        return below(toolchain.range.first().copied())
-            .into_iter()
-            .chain(above(toolchain.range.last().copied()))
-            .collect();
+        let (oldest, newest) = (toolchain.range.first().copied(), toolchain.range.last().copied());
+        return below(oldest).into_iter().chain(above(newest)).collect();
     }
     let ptxas = toolchain.ptxas_release();
     above(ptxas).or(below(ptxas)).or(below(toolchain.cuda_version())).into_iter().collect()

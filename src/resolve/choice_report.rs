@@ -17,9 +17,8 @@ pub(super) fn report_choice(query: &Query<'_>, choice: &Choice) -> Vec<Diagnosti
     found.extend(toolkits_passed_over(query, choice));
     if let (Some(compiler), Some(major)) = (&toolchain.compiler, toolchain.clang_version()) {
         found.extend(about_clang_release(query, major));
-        found.extend(
-            clang_passed_over(query, choice, compiler).or_else(|| about_missing_clang(query, compiler)),
-        );
+        let passed_over = clang_passed_over(query, choice, compiler);
+        found.extend(passed_over.or_else(|| about_missing_clang(query, compiler)));
     }
     found
 }
@@ -64,12 +63,8 @@ struct Installed<'a> {
 impl<'a> Installed<'a> {
     fn of(toolchain: &'a Toolchain) -> Option<Self> {
         if let Some(cuda) = toolchain.toolkit() {
-            return Some(Self {
-                name: format!("CUDA {}", cuda.release()),
-                root: &cuda.root,
-                found_by: cuda.found_by,
-                flag: "--cuda-path",
-            });
+            let name = format!("CUDA {}", cuda.release());
+            return Some(Self { name, root: &cuda.root, found_by: cuda.found_by, flag: "--cuda-path" });
         }
         let rocm = toolchain.rocm.as_ref()?;
         let name = rocm.release().map_or("ROCm".to_owned(), |release| format!("ROCm {release}"));

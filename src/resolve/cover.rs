@@ -8,7 +8,7 @@ use crate::gpu::{Arch, Capability, Kinds, Sm, Suffix, Target, TargetId, Vendor, 
 use crate::request::list::{Entry, Item};
 
 /// Which architectures may be picked on the user's behalf.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Eligibility<'a> {
     pub release: Option<Release>,
     pub rocm: Option<Release>,

@@ -40,13 +40,7 @@ pub(super) struct Expansion {
 
 /// Whether anything of `vendor` is left once the `--no-` flags have had their say.
 pub(crate) fn has_targets(list: &ArchList, vendor: Vendor) -> bool {
-    let anything = Eligibility {
-        release: Some(cuda::newest().release),
-        rocm: None,
-        range: &[],
-        clang: None,
-        required: &[],
-    };
+    let anything = Eligibility { release: Some(cuda::newest().release), ..Eligibility::default() };
     list.names(vendor) && !select(list, vendor, anything).wanted.is_empty()
 }
 

@@ -65,17 +65,12 @@ impl Fleet {
             let field = |column: Option<usize>| row.get(column?).filter(|value| !NO_VALUE.contains(value));
             let name = field(Some(columns.name)).unwrap_or_default();
             // The compute capability is the surer answer, but only a product's name tells of its CPU.
-            let name = if gpu_named(name).is_ok() {
-                name
-            } else {
-                field(columns.compute_capability).unwrap_or(name)
-            };
+            let capability = field(columns.compute_capability);
+            let name = if gpu_named(name).is_ok() { name } else { capability.unwrap_or(name) };
             let driver = field(columns.driver);
             if seen.insert((name.to_owned(), driver.map(str::to_owned))) {
-                let in_file = |text: &str| Origin {
-                    file: Some(path.display().to_string().into()),
-                    ..Origin::new(text)
-                };
+                let file = Some(path.display().to_string().into());
+                let in_file = |text: &str| Origin { file: file.clone(), ..Origin::new(text) };
                 let added = self.add(system, name, driver.map(in_file).as_ref(), &in_file(name), diagnostics);
                 let has_driver_field = columns.driver.is_some_and(|column| column < row.len());
                 if has_driver_field && driver.is_none() {

@@ -40,12 +40,10 @@ impl Platform {
         let (sm, driver) = (self.gpu.sm()?, self.driver?);
         let first = [sm].into_iter().chain(sm.other_name()).filter_map(|name| name.first_cuda()).min()?;
         if driver < first {
-            return Some(Grounds {
-                reason: format!(
-                    "{sm} came with CUDA {first}, so a driver for CUDA {driver} does not know it"
-                ),
-                help: Some(format!("update the driver ({} or newer)", cuda::nearest(first).driver_branch)),
-            });
+            let reason =
+                format!("{sm} came with CUDA {first}, so a driver for CUDA {driver} does not know it");
+            let help = Some(format!("update the driver ({} or newer)", cuda::nearest(first).driver_branch));
+            return Some(Grounds { reason, help });
         }
         let last = last_branch_for(sm)?;
         if cuda::nearest(driver).driver_branch <= last {

@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 
 use super::judgement::{Grounds, Tally};
 use super::nvidia_driver::FIRST_WITH_ZSTD;
-use super::service::{FIRST_WITH_UNIFIED_TEGRA, JudgedContainer, Service};
+use super::service::{JudgedContainer, Service};
 use crate::base::{Release, series};
 use crate::binary::{GpuCode, ImageKind};
-use crate::gpu::{Arch, Sm, Suffix, TargetId, Vendor, cuda};
+use crate::gpu::{Arch, FIRST_WITH_UNIFIED_TEGRA, Sm, Suffix, TargetId, Vendor, cuda};
 
 /// The reason and the remedy, from the first of the fatbins or bundles that serve worst.
 pub(super) fn explain(containers: &[JudgedContainer<'_>], tally: Tally, gpu: Arch) -> Grounds {
@@ -33,10 +33,8 @@ pub(super) fn explain(containers: &[JudgedContainer<'_>], tally: Tally, gpu: Arc
 
 fn compiled_at_load(code: &GpuCode, gpu: Arch) -> Grounds {
     let isa = code.ptx_isa.map(|isa| format!(" (PTX ISA {isa})")).unwrap_or_default();
-    Grounds {
-        reason: format!("the driver must compile {}{isa} when it loads", code.name()),
-        help: Some(flag_for(gpu)),
-    }
+    let reason = format!("the driver must compile {}{isa} when it loads", code.name());
+    Grounds { reason, help: Some(flag_for(gpu)) }
 }
 
 fn driver_too_old(code: &GpuCode, needed: Release, gpu: Arch) -> Grounds {

@@ -4,10 +4,7 @@ use super::nvidia_driver::minimum_driver;
 use super::platform::Platform;
 use crate::base::Release;
 use crate::binary::{Container, GpuCode, ImageKind};
-use crate::gpu::{Arch, Isa, Sm};
-
-/// The first release in which Jetson Orin shares machine code with its family.
-pub(super) const FIRST_WITH_UNIFIED_TEGRA: Release = Release::new(13, 2);
+use crate::gpu::{Arch, Vendor};
 
 #[derive(Clone, Copy)]
 pub(super) enum Service<'a> {
@@ -53,32 +50,13 @@ pub(super) fn service(container: &Container, platform: Platform) -> Service<'_> 
 }
 
 fn runs_natively(code: &GpuCode, platform: Platform) -> bool {
-    if !matches!(code.kind, ImageKind::Cubin | ImageKind::CodeObject) {
-        return false;
-    }
-    match (code.known_arch(), platform.gpu) {
-        (Some(Arch::Nvidia(sm)), Arch::Nvidia(gpu)) => {
-            // Where the driver is not known, it is at least that of the toolkit.
-            let is_unified = platform.driver.or(code.made_by) >= Some(FIRST_WITH_UNIFIED_TEGRA);
-            names_of(gpu).any(|gpu| sm.runs_on(gpu)) || (is_unified && sm.runs_on_unified_tegra(gpu))
-        }
-        (Some(arch), gpu) => arch.runs_on(gpu),
-        (None, _) => false,
-    }
+    // Where the driver is not known, it is at least that of the toolkit.
+    let driver = platform.driver.or(code.made_by);
+    matches!(code.kind, ImageKind::Cubin | ImageKind::CodeObject)
+        && code.known_arch().is_some_and(|arch| arch.loads_on(platform.gpu, driver))
 }
 
 fn compiles_at_load(code: &GpuCode, gpu: Arch) -> bool {
-    match (code.known_arch(), gpu) {
-        (Some(Arch::Nvidia(sm)), Arch::Nvidia(gpu)) => {
-            code.kind == ImageKind::Ptx && names_of(gpu).any(|gpu| sm.ptx_runs_on(gpu))
-        }
-        (Some(Arch::Amd(id)), Arch::Amd(gpu)) => id.isa() == Isa::SpirV && matches!(gpu.isa(), Isa::Gfx(_)),
-        _ => false,
-    }
-}
-
-/// Thor is sm_110, and runs what CUDA 12 built for it as sm_101.
-fn names_of(gpu: Sm) -> impl Iterator<Item = Sm> {
-    let earlier_name = gpu.other_name().filter(|other| other.number() < gpu.number());
-    [gpu].into_iter().chain(earlier_name)
+    (code.kind == ImageKind::Ptx || gpu.vendor() == Vendor::Amd)
+        && code.known_arch().is_some_and(|arch| arch.is_compiled_at_load_for(gpu))
 }

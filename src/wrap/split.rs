@@ -192,14 +192,9 @@ fn has_its_files(system: &System, request: &Request<'_>) -> bool {
 }
 
 fn is_read_otherwise_by_clang(flag: Flag) -> bool {
-    flag.is_nvcc_arch()
-        || matches!(
-            flag,
-            Flag::SaveTemps
-                | Flag::OtherOffloading
-                | Flag::OpenMpTriples
-                | Flag::ForOpenMpTarget
-                | Flag::Rdc
-                | Flag::DumpMacros
-        )
+    let is_other_offloading =
+        matches!(flag, Flag::OtherOffloading | Flag::OpenMpTriples | Flag::ForOpenMpTarget);
+    is_other_offloading
+        || flag.is_nvcc_arch()
+        || matches!(flag, Flag::SaveTemps | Flag::Rdc | Flag::DumpMacros)
 }

@@ -178,7 +178,7 @@ fn each_commands_json_is_the_librarys_answer() {
             $result.and_then(|answer| Ok((answer.passes(), answer.to_json()?)))
         };
     }
-    let cases: Vec<(&str, Result<(bool, String), Error>)> = vec![
+    let cases = [
         ("--offload-arch=sm_80,gfx90a -MD -c k.cu --format=json", answer!(library().plan(plan), may_fail)),
         (
             "--offload-arch=sm_80,gfx90a -MD -c k.cu --no-split --build-dir=b --gpu=T4 --format=json",

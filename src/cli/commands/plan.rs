@@ -65,10 +65,8 @@ fn run(mut plan: Plan, slots: Slots, format: PlanFormat) -> Result<Outcome, Erro
     plan.to_json()?;
     let failure = execute(&mut plan, slots, true).err();
     plan.diagnostics.extend(failure.iter().map(Failure::diagnostic));
-    Ok(Outcome {
-        status: failure.map(|failure| failure.status()),
-        ..Outcome::new(Body::Json(plan.to_json()?), plan.diagnostics())
-    })
+    let status = failure.map(|failure| failure.status());
+    Ok(Outcome { status, ..Outcome::new(Body::Json(plan.to_json()?), plan.diagnostics()) })
 }
 
 fn body(plan: &Plan, format: PlanFormat) -> Result<Body, Error> {

@@ -8,7 +8,7 @@ use std::{io, process};
 use clap_lex::OsStrExt;
 
 use crate::api::Driver;
-use crate::base::{Code, Error, Origin, decimal, program_name};
+use crate::base::{Code, Error, Origin};
 use crate::cli::option_groups::{Format, with_launcher};
 use crate::cli::options::{Cli, Command, WrapOptions};
 use crate::cli::parse::{help, parse, tool_options_of};
@@ -24,19 +24,11 @@ pub(crate) fn main(argv: &[OsString]) -> Result<Outcome, clap::Error> {
     Ok(Outcome::or_refusal(Format::Text, run(&options, |driver| driver.wrap(command))))
 }
 
-pub(crate) fn is_compilers_name(program: &Path) -> bool {
-    match program_name(program) {
-        "nvcc" | "hipcc" | "clang++" | "amdclang++" => true,
-        name => name.strip_prefix("clang++-").and_then(decimal::<u16>).is_some(),
-    }
-}
-
 pub(crate) fn as_link(link: &Path, argv: &[OsString]) -> Result<Outcome, clap::Error> {
     let text = std::env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
     let words: Option<Vec<OsString>> =
         text.to_str().and_then(shlex::split).map(|words| words.into_iter().map(OsString::from).collect());
-    let Some(words) = words.filter(|words| words.is_empty() || position_of_compiler(words) == words.len())
-    else {
+    let Some(words) = words.filter(|words| words.is_empty() || end_of_options(words) == words.len()) else {
         let error =
             Code::Usage.error(format!("{OPTIONS_VARIABLE} must hold options of `wrap`, and nothing else"));
         let error = error.at(&Origin::assignment(OPTIONS_VARIABLE, text.display()));
@@ -81,7 +73,7 @@ fn own_options(argv: &[OsString]) -> Result<(WrapOptions, &[OsString]), clap::Er
     if argv.first().is_some_and(|first| !first.starts_with("-")) {
         return Ok((WrapOptions::default(), argv));
     }
-    let compiler = position_of_compiler(argv);
+    let compiler = end_of_options(argv);
     let words = ["wrap".into()].into_iter().chain(argv.iter().take(compiler + 1).cloned());
     match parse::<Cli>(words)?.command {
         Some(Command::Wrap(options)) if compiler < argv.len() => Ok((options, &argv[compiler..])),
@@ -89,7 +81,7 @@ fn own_options(argv: &[OsString]) -> Result<(WrapOptions, &[OsString]), clap::Er
     }
 }
 
-fn position_of_compiler(argv: &[OsString]) -> usize {
+fn end_of_options(argv: &[OsString]) -> usize {
     let options = tool_options_of("wrap");
     let mut position = 0;
     while let Some(word) = argv.get(position).filter(|word| word.starts_with("-")) {

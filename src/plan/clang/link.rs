@@ -168,13 +168,8 @@ fn hip_runtime(toolchain: &Toolchain) -> Vec<OsString> {
     let mut words = Vec::new();
     if let Some(lib) = toolchain.rocm.as_ref().and_then(|rocm| rocm.lib.as_ref()) {
         // The linker must also find the libraries that the runtime itself needs.
-        words.extend([
-            glued("-L", lib),
-            "-Xlinker".into(),
-            "-rpath-link".into(),
-            "-Xlinker".into(),
-            lib.into(),
-        ]);
+        words.push(glued("-L", lib));
+        words.extend(["-Xlinker".into(), "-rpath-link".into(), "-Xlinker".into(), lib.into()]);
     }
     words.push("-lamdhip64".into());
     words

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use crate::request::args::{Flag, Flags};
+use crate::plan::pass::Pass;
+use crate::request::args::Flag;
 
 /// The macros of one pass: the compiler's own by name, then those of `-D` in their order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,14 +34,14 @@ impl Defines {
     }
 
     /// The compiler's macros in the order of their names, changed by the user's `-D` and `-U`.
-    pub(super) fn followed_by(mut self, flags: &Flags<'_>) -> Self {
+    pub(super) fn followed_by(mut self, pass: &Pass<'_>) -> Self {
         self.0.sort_keys();
-        self.changed_by(&users_macros(flags))
+        self.changed_by(&users_macros(pass))
     }
 
-    /// The macros that a compiler says that it gives its preprocessor. `flags` tell which of them are the user's.
-    pub(in crate::plan) fn as_given(macros: &[Macro], flags: &Flags<'_>) -> Self {
-        let users: HashSet<String> = users_macros(flags).iter().map(Macro::name).collect();
+    /// The macros that a compiler says that it gives its preprocessor. The flags of `pass` tell which of them are the user's.
+    pub(in crate::plan) fn as_given(macros: &[Macro], pass: &Pass<'_>) -> Self {
+        let users: HashSet<String> = users_macros(pass).iter().map(Macro::name).collect();
         let (users, own): (Vec<Macro>, Vec<Macro>) =
             macros.iter().cloned().partition(|found| users.contains(&found.name()));
         let mut defines = Self::default().changed_by(&own);
@@ -80,14 +81,16 @@ impl Macro {
     }
 }
 
-fn users_macros(flags: &Flags<'_>) -> Vec<Macro> {
+fn users_macros(pass: &Pass<'_>) -> Vec<Macro> {
     let mut macros = Vec::new();
-    for arg in flags.iter() {
-        match arg.flag {
-            Flag::Define => macros.push(Macro::Defined(arg.value.to_string_lossy().into_owned())),
-            Flag::Undefine => macros.push(Macro::Undefined(arg.value.to_string_lossy().into_owned())),
-            _ => {}
-        }
+    for arg in pass.flags.iter() {
+        let change = match arg.flag {
+            Flag::Define => Macro::Defined,
+            Flag::Undefine => Macro::Undefined,
+            _ => continue,
+        };
+        let items = if pass.is_nvccs_own { arg.items() } else { vec![arg.value.clone()] };
+        macros.extend(items.iter().map(|item| change(item.to_string_lossy().into_owned())));
     }
     macros
 }

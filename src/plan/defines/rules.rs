@@ -12,7 +12,7 @@ pub(in crate::plan) fn defines_of(toolchain: &Toolchain, pass: &Pass<'_>) -> Def
         None if toolchain.is_nvcc() => nvcc::defines(toolchain, pass),
         None => of_every_compiler(pass.arch),
     };
-    own.followed_by(&pass.flags)
+    own.followed_by(pass)
 }
 
 /// The macros of each target when no flag is given.

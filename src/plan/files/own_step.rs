@@ -122,12 +122,8 @@ impl OwnStep {
                 })
             }
             ("check-module-id", [guessed, real, stamp, cicc @ ..]) if !cicc.is_empty() => {
-                Self::CheckModuleId {
-                    guessed: guessed.into(),
-                    real: real.into(),
-                    stamp: stamp.into(),
-                    cicc: cicc.to_vec(),
-                }
+                let [guessed, real, stamp] = [guessed, real, stamp].map(PathBuf::from);
+                Self::CheckModuleId { guessed, real, stamp, cicc: cicc.to_vec() }
             }
             ("afresh", [output, command @ ..]) if !command.is_empty() => {
                 Self::Afresh { output: output.into(), command: command.to_vec() }

@@ -8,7 +8,7 @@ use clap_lex::OsStrExt;
 use super::flag::{Flag, NvccSetting, Side, Stop, Switch};
 use super::nvcc::grammar::nvcc_items;
 use super::nvcc::option::NvccOption;
-use super::row::{Holds, List, Quirk, Route, Row};
+use super::row::{Holds, List, Quirk, Route, Row, architecture_words};
 use crate::base::{Origin, glued};
 
 /// One flag with its value, or one input file.
@@ -86,6 +86,7 @@ impl Arg {
         };
         match (list, self.value.to_str()) {
             (List::Never, _) => vec![self.value.clone()],
+            (List::Architectures, Some(text)) => architecture_words(text).map(OsString::from).collect(),
             (List::Nvccs | List::ToNvcc, Some(text)) => nvcc_items(text, self.row.holds),
             _ => self.value.split(",").filter(|item| !item.is_empty()).map(OsStr::to_owned).collect(),
         }
@@ -176,17 +177,13 @@ impl<'a> Flags<'a> {
     }
 
     pub fn side(&self) -> Side {
-        for arg in self.iter().rev() {
-            if let Flag::Side(side) = arg.flag {
-                return side;
-            }
-        }
-        Side::Both
+        let side = |arg: &Arg| if let Flag::Side(side) = arg.flag { Some(side) } else { None };
+        self.iter().rev().find_map(side).unwrap_or(Side::Both)
     }
 
     /// The earliest stop that is asked for wins, wherever it stands.
     pub fn stop(&self) -> Stop {
-        let asked = Stop::EARLIEST_FIRST.into_iter().find(|&stop| self.has(Flag::Stop(stop)));
-        asked.unwrap_or(Stop::Link)
+        let stop = |arg: &Arg| if let Flag::Stop(stop) = arg.flag { Some(stop) } else { None };
+        self.iter().filter_map(stop).min().unwrap_or(Stop::Link)
     }
 }

@@ -211,8 +211,8 @@ pub(crate) enum Side {
     Host,
 }
 
-/// Where a build stops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Where a build stops. The earliest stands first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stop {
     /// `-M` and `-MM`.
     Dependencies,
@@ -230,18 +230,6 @@ pub(crate) enum Stop {
 }
 
 impl Stop {
-    pub(super) const EARLIEST_FIRST: [Self; 9] = [
-        Self::Dependencies,
-        Self::Preprocess,
-        Self::SyntaxOnly,
-        Self::Ptx,
-        Self::Cubin,
-        Self::Assembly,
-        Self::RelocatableObject,
-        Self::Object,
-        Self::Link,
-    ];
-
     /// Whether the source is parsed, and not only preprocessed.
     pub fn parses(self) -> bool {
         !matches!(self, Self::Dependencies | Self::Preprocess)

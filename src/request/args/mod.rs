@@ -23,6 +23,6 @@ pub(crate) use edit::{Edits, SpellOut};
 pub(crate) use flag::{Flag, Mode, NvccSetting, Side, Stop, Switch};
 pub(crate) use lexer::{CommandLine, Grammar, ToolOption, flags_in};
 pub(crate) use named_files::NamedFiles;
-pub(crate) use row::{Quirk, Recipient, Route};
+pub(crate) use row::{Quirk, Recipient, Route, architecture_words};
 pub(crate) use spelling::{holds_arch_flags, near_miss};
 pub(crate) use words::split_words;

@@ -3,6 +3,7 @@
 use Attach::*;
 
 use super::flag::Flag;
+use crate::base::BYTE_ORDER_MARK;
 use crate::gpu::Vendor;
 
 /// How a flag's value attaches.
@@ -72,6 +73,8 @@ pub(crate) enum List {
     Never,
     /// Every comma separates.
     Commas,
+    /// In any tool's spelling, as [`architecture_words`] reads it.
+    Architectures,
     /// By nvcc's rules, which know quotes.
     Nvccs,
     /// By those rules where nvcc reads the flag. To clang it is one item.
@@ -169,4 +172,18 @@ impl Route {
     pub fn reaches_link(self) -> bool {
         matches!(self.recipient, Recipient::Link | Recipient::CompileAndLink)
     }
+}
+
+/// What stays around a word when a list is copied from a script, from JSON or from a web page.
+const QUOTES_AND_BRACKETS: [char; 6] = ['"', '\'', '[', ']', '“', '”'];
+
+/// The items of an architecture list, as slices of `text`. Every tool's separator is accepted, and empty words are skipped.
+pub(crate) fn architecture_words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(is_separator)
+        .map(|word| word.trim_matches(QUOTES_AND_BRACKETS))
+        .filter(|word| !word.is_empty())
+}
+
+fn is_separator(character: char) -> bool {
+    character.is_whitespace() || matches!(character, ',' | ';' | BYTE_ORDER_MARK)
 }

@@ -34,13 +34,13 @@ static OTHER_OF_NVCC: Row = row(&[], OfNvcc, Other, NVCC);
 #[rustfmt::skip]
 pub(super) static ROWS: &[Row] = &[
     // Architectures
-    row(&["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"], EqualsOrSeparate, OffloadArch, PLANNER).list(Commas),
-    row(&["--no-offload-arch", "--no-cuda-gpu-arch"], EqualsOrSeparate, NoOffloadArch, PLANNER),
-    row(&["--cuda-include-ptx"], EqualsOrSeparate, IncludePtx, PLANNER),
-    row(&["--no-cuda-include-ptx"], EqualsOrSeparate, NoIncludePtx, PLANNER),
+    row(&["--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"], EqualsOrSeparate, OffloadArch, PLANNER).list(Architectures),
+    row(&["--no-offload-arch", "--no-cuda-gpu-arch"], EqualsOrSeparate, NoOffloadArch, PLANNER).list(Architectures),
+    row(&["--cuda-include-ptx"], EqualsOrSeparate, IncludePtx, PLANNER).list(Architectures),
+    row(&["--no-cuda-include-ptx"], EqualsOrSeparate, NoIncludePtx, PLANNER).list(Architectures),
     row(&["-gencode", "--generate-code"], EqualsOrSeparate, NvccGencode, PLANNER),
     row(&["-arch", "--gpu-architecture"], EqualsOrSeparate, NvccArch, PLANNER),
-    row(&["-code", "--gpu-code"], EqualsOrSeparate, NvccCode, PLANNER),
+    row(&["-code", "--gpu-code"], EqualsOrSeparate, NvccCode, PLANNER).list(Architectures),
     row(&["--options-file", "-optf"], EqualsOrSeparate, NvccOptionsFile, PLANNER).holds(FileToRead).list(Nvccs),
 
     // Toolkits
@@ -163,7 +163,7 @@ pub(super) static ROWS: &[Row] = &[
     row(&["-fopenmp"], Bare, On(Switch::OpenMp), EVERYWHERE),
     row(&["-fopenmp="], Joined, On(Switch::OpenMp), EVERYWHERE),
     row(&["-fno-openmp"], Bare, Off(Switch::OpenMp), EVERYWHERE),
-    row(&["-fopenmp-targets=", "--offload-targets="], Joined, OpenMpTriples, PLANNER).quirk(OpenMpOnly),
+    row(&["-fopenmp-targets=", "--offload-targets="], Joined, OpenMpTriples, PLANNER).list(Commas).quirk(OpenMpOnly),
     row(&["-fopenmp-version="], Joined, OpenMpVersion, EVERYWHERE),
     row(&["-Xopenmp-target"], JoinedAndSeparate, ForOpenMpTarget, EVERYWHERE).quirk(OpenMpOnly),
     row(&["--libomptarget-nvptx-bc-path="], Joined, OpenMpRuntimePath, EVERYWHERE),

@@ -1,8 +1,9 @@
 //! A list as it was asked for, before any toolkit or GPU has been consulted.
 
-use super::item::{Item, words};
+use super::item::Item;
 use crate::base::{Code, Diagnostic, Diagnostics, Origin};
 use crate::gpu::Vendor;
+use crate::request::args::architecture_words;
 
 /// After this many unknown items, the text is probably no list at all, and reading stops.
 const MOST_UNKNOWN_ITEMS: usize = 100;
@@ -74,7 +75,7 @@ impl ArchList {
     /// Appends an entry for each item in the value of `origin`, and reports the words that are not items.
     pub(super) fn read_items(&mut self, action: Action, origin: &Origin, diagnostics: &mut Diagnostics) {
         let mut unknown_items = 0;
-        for word in words(origin.value()) {
+        for word in architecture_words(origin.value()) {
             let word_origin = origin.narrowed(word);
             match Item::parse(word) {
                 Ok(items) => {

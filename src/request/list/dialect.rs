@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::base::{Code, Error, printed_as, series};
+use crate::base::{Error, choice_named, printed_as};
 use crate::gpu::Vendor;
 
 /// The way one tool spells an architecture list. The examples show `sm_75,sm_80`.
@@ -78,14 +78,7 @@ impl FromStr for Dialect {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        for dialect in Self::ALL {
-            if dialect.name().eq_ignore_ascii_case(text.trim()) {
-                return Ok(dialect);
-            }
-        }
-        let message = format!("`{text}` is not a dialect of architecture lists");
-        let help = format!("write {}", series(Self::ALL, "or"));
-        Err(Code::Usage.error(message).with_help(help).into())
+        choice_named(&Self::ALL, text, "a dialect of architecture lists")
     }
 }
 

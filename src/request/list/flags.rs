@@ -4,10 +4,10 @@
 //! machine code for `sm_N`, the PTX itself for `compute_N`, or LTO-IR for `lto_N`.
 
 use super::arch_list::{Action, ArchList};
-use super::item::{Item, has_words, words};
+use super::item::{Item, has_words};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin};
 use crate::gpu::{Arch, Kinds, Sm, Suffix, Target, Vendor};
-use crate::request::args::{Arg, Flag};
+use crate::request::args::{Arg, Flag, architecture_words};
 
 /// Reads the value of `-gencode`, such as `arch=compute_75,code=[sm_75,compute_75]`.
 pub(super) fn read_gencode(list: &mut ArchList, flag: &Origin) -> Result<(), Diagnostic> {
@@ -47,7 +47,7 @@ impl Gencode {
         let mut archs = Vec::new();
         let mut codes = Vec::new();
         let mut is_after_code = false;
-        for word in words(flag.value()) {
+        for word in architecture_words(flag.value()) {
             let (key, value) = match word.split_once('=') {
                 Some(key_and_value) => key_and_value,
                 // `code=[sm_75,compute_75]` was split at its comma, so this word continues the codes.
@@ -73,7 +73,7 @@ impl Gencode {
 
 /// An origin for each word of `text`, which is a slice of the value of `flag`.
 pub(super) fn each_word(text: &str, flag: &Origin) -> Vec<Origin> {
-    words(text).map(|word| flag.narrowed(word)).collect()
+    architecture_words(text).map(|word| flag.narrowed(word)).collect()
 }
 
 /// Adds a target for each of `codes`, built from the PTX of `arch`.

@@ -1,8 +1,9 @@
 //! One word of an architecture list.
 
 use super::other_tools::{of_hpc_sdk, of_kokkos, of_therock, without_spack_variant};
-use crate::base::{BYTE_ORDER_MARK, Code, Diagnostic};
+use crate::base::{Code, Diagnostic};
 use crate::gpu::{Arch, Kinds, Sm, TORCH_FAMILIES, Target, TargetId, Vendor, gpu_named};
+use crate::request::args::architecture_words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Item {
@@ -143,20 +144,6 @@ fn unknown_item(word: &str) -> Diagnostic {
     Arch::unknown(word)
 }
 
-/// What stays around a word when a list is copied from a script, from JSON or from a web page.
-const QUOTES_AND_BRACKETS: [char; 6] = ['"', '\'', '[', ']', '“', '”'];
-
-/// The words of a list, as slices of `text`. Every tool's separator is accepted, and empty words are skipped.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(is_separator)
-        .map(|word| word.trim_matches(QUOTES_AND_BRACKETS))
-        .filter(|word| !word.is_empty())
-}
-
 pub(super) fn has_words(text: &str) -> bool {
-    words(text).next().is_some()
-}
-
-fn is_separator(character: char) -> bool {
-    character.is_whitespace() || matches!(character, ',' | ';' | BYTE_ORDER_MARK)
+    architecture_words(text).next().is_some()
 }

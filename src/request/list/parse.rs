@@ -4,17 +4,17 @@ use std::ffi::OsString;
 
 use super::arch_list::{Action, ArchList};
 use super::flags::{add_codes, each_word, invalid_flag, read_gencode};
-use super::item::{has_words, words};
+use super::item::has_words;
 use super::other_tools::items_in_flag;
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
 use crate::gpu::Sm;
-use crate::request::args::{self, Arg, CommandLine, Flag, ToolOption};
+use crate::request::args::{self, Arg, CommandLine, Flag, ToolOption, architecture_words};
 
 impl ArchList {
     /// Reads the value of `origin`: items, the architecture flags of clang or nvcc, or a mix of them.
     pub fn parse(system: &System, origin: &Origin, diagnostics: &mut Diagnostics) -> Self {
         let text = origin.value();
-        let has_flags = words(text).any(|word| word.starts_with('-'));
+        let has_flags = architecture_words(text).any(|word| word.starts_with('-'));
         if has_flags {
             let command_line = CommandLine::read(system, &split_command_line(text), &[]);
             diagnostics.extend(command_line.errors());
@@ -104,7 +104,7 @@ impl ArchList {
     /// Reads the value of `origin`, if it is such a list. Says whether it is.
     pub(super) fn read_groups(&mut self, origin: &Origin, diagnostics: &mut Diagnostics) -> bool {
         let text = origin.value();
-        let is_rules_cuda = words(text).any(|word| split_source(word).is_some());
+        let is_rules_cuda = architecture_words(text).any(|word| split_source(word).is_some());
         if !is_rules_cuda && !is_gencode(text) {
             return false;
         }
@@ -128,7 +128,7 @@ impl ArchList {
 
 /// CuPy hands each group to nvcc's `-gencode`.
 fn is_gencode(text: &str) -> bool {
-    words(text).any(|word| word.starts_with("arch="))
+    architecture_words(text).any(|word| word.starts_with("arch="))
 }
 
 /// A `;` ends a group. So does white space, unless a comma or a colon stands beside it.
@@ -175,7 +175,7 @@ fn read_rules_cuda(list: &mut ArchList, group: &Origin) -> Result<(), Diagnostic
 /// The virtual architecture before a colon, and what follows it.
 fn split_source(text: &str) -> Option<(&str, &str)> {
     let (source, codes) = text.split_once(':')?;
-    match words(source).collect::<Vec<_>>()[..] {
+    match architecture_words(source).collect::<Vec<_>>()[..] {
         [word] if word.starts_with("compute_") || word.starts_with("lto_") => Some((word, codes)),
         _ => None,
     }

@@ -138,19 +138,14 @@ fn bazel_item(target: &Target) -> Option<String> {
 }
 
 fn clang_flags(targets: &[Target]) -> Vec<String> {
-    let mut flags = Vec::new();
-    for target in targets {
-        flags.push(format!("--offload-arch={}", target.arch));
-    }
+    let mut flags: Vec<String> =
+        targets.iter().map(|target| format!("--offload-arch={}", target.arch)).collect();
     // By default clang 19 embeds all PTX and clang 20 none, so the flags rely on neither.
     if has_vendor(targets, Vendor::Nvidia) {
         flags.push("--no-cuda-include-ptx=all".to_owned());
     }
-    for target in targets {
-        if target.ptx() {
-            flags.push(format!("--cuda-include-ptx={}", target.arch));
-        }
-    }
+    let with_ptx = targets.iter().filter(|target| target.ptx());
+    flags.extend(with_ptx.map(|target| format!("--cuda-include-ptx={}", target.arch)));
     flags
 }
 

@@ -30,11 +30,8 @@ impl<'a> FileCore<'a> {
             return None;
         }
         let with_role = |role: Role| -> Vec<(&Container, u64)> {
-            member
-                .file
-                .containers()
-                .filter(|(container, _)| container.vendor == vendor && container.role == role)
-                .collect()
+            let containers = member.file.containers();
+            containers.filter(|(container, _)| container.vendor == vendor && container.role == role).collect()
         };
         let mut containers = with_role(Role::Source);
         if containers.is_empty() {

@@ -6,7 +6,7 @@ use super::file_core::{FileCore, is_bundled_tool};
 use super::judgement::{PackageJudgement, PackageVerdict, Reach, Served};
 use super::units::{Unit, deciding, units_of};
 use crate::base::Release;
-use crate::binary::{Package, Role, Source};
+use crate::binary::{Container, Package, Role, Source};
 use crate::gpu::{Arch, Vendor, cuda};
 use crate::verdict::judgement::{Judgement, Verdict};
 use crate::verdict::nvidia_driver::minimum_driver;
@@ -82,37 +82,27 @@ impl<'a> PackageJudge<'a> {
         if self.has_only_bundled_tools() {
             let reason =
                 "its main library has no GPU code, and its small side libraries say nothing of it".to_owned();
-            return PackageJudgement {
-                help: Some(COMPILES_AT_RUN_TIME.to_owned()),
-                ..judgement(PackageVerdict::Unknown, None, reason)
-            };
+            let help = Some(COMPILES_AT_RUN_TIME.to_owned());
+            return PackageJudgement { help, ..judgement(PackageVerdict::Unknown, None, reason) };
         }
         let Some(decision) = self.decide(platform) else {
             let relocatable = self.package.files().find(|file| file.has_code_of(gpu.vendor()));
             let found = relocatable
                 .map_or_else(|| judge_containers([], None, platform), |file| file.judge_on(platform));
             let help = if relocatable.is_some() { found.help } else { self.advice(platform, found.help) };
-            return PackageJudgement {
-                help,
-                ..judgement(PackageVerdict::of_core(found.verdict), None, found.reason)
-            };
+            let verdict = PackageVerdict::of_core(found.verdict);
+            return PackageJudgement { help, ..judgement(verdict, None, found.reason) };
         };
         let Judgement { verdict, reason, help, .. } = decision.judgement;
         let (verdict, name) = (PackageVerdict::of_core(verdict), decision.file.member.name.as_str());
         if verdict.runs() {
             let help = if self.package.source == Source::NamedFile { help } else { None };
-            return PackageJudgement {
-                extras_missing: self.extras_missing(platform),
-                help,
-                ..judgement(verdict, Some(name), reason)
-            };
+            let extras_missing = self.extras_missing(platform);
+            return PackageJudgement { extras_missing, help, ..judgement(verdict, Some(name), reason) };
         }
         let is_lacking = || {
-            !decision
-                .unit
-                .files
-                .iter()
-                .any(|core| core.judge(Platform::new(gpu, None)).verdict != Verdict::No)
+            let with_any_driver = Platform::new(gpu, None);
+            decision.unit.files.iter().all(|core| core.judge(with_any_driver).verdict == Verdict::No)
         };
         let refusal = match &decision.unit.folder {
             Some(folder) if is_lacking() => {
@@ -187,16 +177,13 @@ impl<'a> PackageJudge<'a> {
                 .filter(|decision| decision.judgement.verdict != Verdict::No)
         };
         let decision = with_driver(None)?;
-        let containers = decision.file.containers.iter().map(|(container, _)| container);
-        let tells_of_driver = containers
-            .into_iter()
-            .any(|container| container.codes.iter().any(|code| minimum_driver(code, container).is_some()));
+        let tells_of_driver = |container: &Container| {
+            container.codes.iter().any(|code| minimum_driver(code, container).is_some())
+        };
         let mut oldest_driver: Option<Release> = None;
-        if tells_of_driver {
-            oldest_driver = cuda::RELEASES
-                .iter()
-                .map(|facts| facts.release)
-                .find(|&release| with_driver(Some(release)).is_some());
+        if decision.file.containers.iter().any(|(container, _)| tells_of_driver(container)) {
+            let mut releases = cuda::RELEASES.iter().map(|facts| facts.release);
+            oldest_driver = releases.find(|&release| with_driver(Some(release)).is_some());
         }
         Some(Served { gpu, verdict: PackageVerdict::of_core(decision.judgement.verdict), oldest_driver })
     }

@@ -51,10 +51,8 @@ fn images_in(saved: &Tree) -> Option<Vec<Layers>> {
         match record(blob) {
             Some(Record::OciIndex(more)) => blobs.extend(more),
             Some(Record::OciManifest(paths)) => {
-                images.push(Layers {
-                    image: split_path(blob).1.chars().take(12).collect(),
-                    paths: paths.clone(),
-                });
+                let image = split_path(blob).1.chars().take(12).collect();
+                images.push(Layers { image, paths: paths.clone() });
             }
             // An index lists every platform, and only those that were pulled are saved.
             _ => {}

@@ -75,11 +75,8 @@ fn read_entry(scan: &mut Scan<'_>, binary: Region<'_>, offset: u64, version: u32
             if is_linked(image)? {
                 // A program has one such image for each architecture, and the runtime picks among them.
                 scan.add_image(&code, Size::plain(image.len()), false)?;
-                return scan.add_container(Container {
-                    vendor: code.vendor(),
-                    codes: [code].into(),
-                    role: Role::Choice,
-                });
+                let container = Container { vendor: code.vendor(), codes: [code].into(), role: Role::Choice };
+                return scan.add_container(container);
             }
             scan.add_packing(if entry.u16(2) == KIND_OPENMP {
                 Packing::OpenMp

@@ -94,11 +94,8 @@ impl<'a> Stream<'a> {
         if cursors.len() == MOST_CURSORS {
             cursors.remove(0);
         }
-        cursors.push(Cursor {
-            decoder: self.codec.decoder(self.compressed),
-            produced: 0,
-            window: Vec::new(),
-        });
+        let decoder = self.codec.decoder(self.compressed);
+        cursors.push(Cursor { decoder, produced: 0, window: Vec::new() });
     }
 
     /// Decodes one more step into the selected cursor's window. Says whether there was any more.

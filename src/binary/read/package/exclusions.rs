@@ -22,11 +22,8 @@ impl Exclusions {
             let origin = Origin::assignment("--exclude", text);
             let glob = Glob::new(text.trim_start_matches("./").trim_end_matches('/'))
                 .map_err(|error| Code::Usage.error(error.to_string()).at(&origin))?;
-            patterns.push(Pattern {
-                origin,
-                matcher: glob.compile_matcher(),
-                has_matched: AtomicBool::new(false),
-            });
+            let matcher = glob.compile_matcher();
+            patterns.push(Pattern { origin, matcher, has_matched: AtomicBool::new(false) });
         }
         Ok(Self(patterns))
     }

@@ -169,11 +169,9 @@ impl Sorting<'_> {
         if is_telling && !is_excluded() {
             let diagnostics = node.findings.iter().map(|finding| diagnostic(finding, path)).collect();
             let found = Found { position: self.count, file: node.file.at(path), diagnostics };
-            self.drafts
-                .entry(owner.path.clone())
-                .or_insert_with(|| (owner.clone(), Vec::new()))
-                .1
-                .push(found);
+            let (_, files) =
+                self.drafts.entry(owner.path.clone()).or_insert_with(|| (owner.clone(), Vec::new()));
+            files.push(found);
             self.count += 1;
         }
     }

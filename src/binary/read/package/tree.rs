@@ -105,12 +105,8 @@ impl Node {
             _ => self.tree.as_ref().map_or(0, |tree| tree.paths.0.len()),
         };
         let members: u64 = self.tree.iter().flat_map(|tree| &tree.nodes).map(Self::weight).sum();
-        let links: usize = self
-            .tree
-            .iter()
-            .flat_map(|tree| &tree.links)
-            .map(|link| 48 + link.path.len() + link.target.len())
-            .sum();
+        let links = self.tree.iter().flat_map(|tree| &tree.links);
+        let links: usize = links.map(|link| 48 + link.path.len() + link.target.len()).sum();
         members + links as u64 + 16 * paths as u64 + 2048 * (1 + self.file.varieties() as u64)
     }
 }
