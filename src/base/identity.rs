@@ -1,11 +1,12 @@
 //! Tells whether two paths lead to one file, through links, and before the file exists. Hard links are seen on
 //! Unix only.
 
-use std::ffi::OsString;
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 /// Linux gives up on a path after this many links, so a longer chain leads to no file.
 const MOST_LINKS: usize = 40;
@@ -13,11 +14,11 @@ const LONGEST_PATH: usize = 4096;
 
 /// It is equal for all paths to one file.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum FileId {
+pub(crate) enum FileId<'a> {
     /// A device number and an inode number.
     Inode(u64, u64),
-    /// The absolute path with no link and no `..` in it.
-    Path(OsString),
+    /// The number of a folder's real path, which has no link and no `..` in it, and a name in that folder.
+    Name(usize, Cow<'a, OsStr>),
 }
 
 /// Resolves paths as the system will once the plan's folders have been created.
@@ -25,6 +26,9 @@ pub(crate) struct Locator {
     working_folder: PathBuf,
     /// A plan has many files in few folders, so each folder is resolved once.
     folders: IndexMap<OsString, Place>,
+    real_folders: IndexSet<OsString>,
+    /// The last folder that was found not to exist, with its number. The next file is mostly in it too.
+    last_missing: Option<(OsString, usize)>,
 }
 
 #[derive(Clone, Default)]
@@ -36,23 +40,42 @@ struct Place {
 
 impl Locator {
     pub fn new(working_folder: PathBuf) -> Self {
-        Self { working_folder, folders: IndexMap::new() }
+        Self { working_folder, folders: IndexMap::new(), real_folders: IndexSet::new(), last_missing: None }
     }
 
-    pub fn locate(&mut self, path: &Path) -> FileId {
-        match self.follow(path, MOST_LINKS) {
+    pub fn locate<'a>(&mut self, path: &'a Path) -> FileId<'a> {
+        let mut components = path.components();
+        if let Some(Component::Normal(name)) = components.next_back()
+            && let Some(folder) = self.number_if_missing(components.as_path())
+        {
+            return FileId::Name(folder, name.into());
+        }
+        let real_path = match self.follow(path, MOST_LINKS) {
             #[cfg(unix)]
             Place { metadata: Some(metadata), .. } => {
                 use std::os::unix::fs::MetadataExt;
-                FileId::Inode(metadata.dev(), metadata.ino())
+                return FileId::Inode(metadata.dev(), metadata.ino());
             }
             // Stable Rust shows no file numbers on Windows. The canonical path at least settles letter case.
             #[cfg(not(unix))]
-            Place { metadata: Some(_), real_path } => {
-                FileId::Path(fs::canonicalize(&real_path).unwrap_or(real_path).into())
-            }
-            Place { real_path, .. } => FileId::Path(real_path.into()),
+            Place { metadata: Some(_), real_path } => fs::canonicalize(&real_path).unwrap_or(real_path),
+            Place { real_path, .. } => real_path,
+        };
+        let (folder, _) = self.real_folders.insert_full(real_path.parent().unwrap_or(&real_path).into());
+        FileId::Name(folder, real_path.file_name().unwrap_or_default().to_owned().into())
+    }
+
+    fn number_if_missing(&mut self, folder: &Path) -> Option<usize> {
+        if let Some((last, number)) = &self.last_missing
+            && last == folder.as_os_str()
+        {
+            return Some(*number);
         }
+        let place = self.folder(folder, MOST_LINKS);
+        let real_path = if place.metadata.is_none() { place.real_path.clone() } else { return None };
+        let (number, _) = self.real_folders.insert_full(real_path.into());
+        self.last_missing = Some((folder.into(), number));
+        Some(number)
     }
 
     /// Unlike `fs::canonicalize`, it goes on where nothing exists yet.

@@ -5,7 +5,10 @@ use std::ffi::{OsStr, OsString};
 
 /// One word as `sh` reads it back.
 pub(crate) fn quoted(word: &(impl AsRef<OsStr> + ?Sized)) -> Cow<'_, [u8]> {
-    let bytes = word.as_ref().as_encoded_bytes();
+    quoted_bytes(word.as_ref().as_encoded_bytes())
+}
+
+fn quoted_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
     if is_plain(bytes) {
         return bytes.into();
     }
@@ -16,20 +19,20 @@ pub(crate) fn quoted(word: &(impl AsRef<OsStr> + ?Sized)) -> Cow<'_, [u8]> {
 /// A program and its arguments as `sh` reads them back.
 pub(crate) fn line(argv: &[OsString]) -> Vec<u8> {
     let mut text = Vec::new();
-    write_line(&mut text, argv);
+    write_line(&mut text, argv.iter().map(|word| word.as_encoded_bytes()));
     text
 }
 
-pub(crate) fn write_line(text: &mut Vec<u8>, argv: &[OsString]) {
-    let Some((program, arguments)) = argv.split_first() else { return };
-    match quoted(program) {
+pub(crate) fn write_line<'a>(text: &mut Vec<u8>, mut words: impl Iterator<Item = &'a [u8]>) {
+    let Some(program) = words.next() else { return };
+    match quoted_bytes(program) {
         // In first place, an unquoted `a=b` would be an assignment.
         Cow::Borrowed(plain) if plain.contains(&b'=') => text.extend([b"'", plain, b"'"].concat()),
         program => text.extend_from_slice(&program),
     }
-    for word in arguments {
+    for word in words {
         text.push(b' ');
-        text.extend_from_slice(&quoted(word));
+        text.extend_from_slice(&quoted_bytes(word));
     }
 }
 

@@ -93,7 +93,7 @@ fn write_job(text: &mut Vec<u8>, job: &Job) {
     for (name, value) in job.env() {
         text.extend([name.as_bytes(), b"=", &quoted(value), b" "].concat());
     }
-    write_line(text, job.argv());
+    write_line(text, job.argv.bytes());
 }
 
 /// What `-###` prints.

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::argv::Argv;
 use crate::base::{Launcher, printed_as, program_name};
 use crate::gpu::Arch;
 
@@ -46,7 +47,7 @@ pub struct Job {
     pub(crate) kind: JobKind,
     pub(crate) arch: Option<Arch>,
     tool: String,
-    pub(crate) argv: Vec<OsString>,
+    pub(crate) argv: Argv,
     pub(crate) env: Vec<(String, OsString)>,
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) outputs: Vec<PathBuf>,
@@ -72,14 +73,11 @@ pub(crate) struct HeadStart {
 
 impl Job {
     pub(crate) fn new(kind: JobKind, arch: Option<Arch>, program: impl AsRef<OsStr>) -> Self {
-        // A plan may have many thousand jobs, so their lists start at the usual length.
-        let mut argv = Vec::with_capacity(if kind.compiles() { 16 } else { 8 });
-        argv.push(program.as_ref().to_owned());
         Self {
             kind,
             arch,
             tool: program_name(Path::new(&program)).to_owned(),
-            argv,
+            argv: Argv::new(program.as_ref()),
             env: Vec::new(),
             inputs: Vec::with_capacity(1),
             outputs: Vec::with_capacity(1),
@@ -96,14 +94,13 @@ impl Job {
         self.argv.splice(..0, launcher.0.iter().cloned());
     }
 
-    pub(super) fn arg(&mut self, word: impl Into<OsString>) -> &mut Self {
-        self.argv.push(word.into());
+    pub(super) fn arg(&mut self, word: impl AsRef<OsStr>) -> &mut Self {
+        self.argv.add(word.as_ref());
         self
     }
 
-    pub(super) fn args(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> &mut Self {
-        self.argv.extend(words.into_iter().map(Into::into));
-        self
+    pub(super) fn args(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
+        words.into_iter().fold(self, Self::arg)
     }
 
     /// Adds a file as an argument and as an input.

@@ -4,6 +4,7 @@
 //! jobs, and gives them their depfiles. `finish.rs` then splits whole commands into the steps that the compiler lists,
 //! and adds the launcher and the response files.
 
+mod argv;
 mod backend;
 mod checks;
 mod clang;

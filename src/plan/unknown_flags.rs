@@ -39,7 +39,7 @@ impl<'a> UnknownFlags<'a> {
         let mut kept: Vec<OsString> = Vec::new();
         // Unknown flags that follow each other move together.
         let mut run = Vec::new();
-        let mut words = std::mem::take(&mut job.argv).into_iter().peekable();
+        let mut words = std::mem::take(&mut *job.argv).into_iter().peekable();
         while let Some(word) = words.next() {
             let is_value = || run.is_empty() && kept.last().is_some_and(|last| takes_next_word(last));
             let expected = match self.0.get(word.as_os_str()) {

@@ -364,7 +364,7 @@ fn the_cmake_module_checks_a_list_against_a_range_of_releases() {
         cmake
     };
     let ranges = r#"CUDA_VERSION ">=12.4,<13" ROCM_VERSION ">=6.2,<7""#;
-    assert!(configure("80 120").ok().contains("[80-real;120]"));
+    assert!(configure("80 120").ok().contains("[80;120]"));
     assert!(
         configure(&format!("80 120 {ranges}")).fails(1).contains("12.4, 12.5 and 12.6 cannot build sm_120")
     );

@@ -64,8 +64,8 @@ pub(crate) fn collisions(system: &System, request: &Request<'_>, drafts: &[Draft
             Entry::Occupied(_) => errors.push(written_twice(path)),
         }
     }
-    named.written.retain(|path| uses.get(&locator.locate(path)) == Some(&Use::Read));
-    errors.extend(named.written.iter().map(|path| overwrites_input(path)));
+    let harmful = named.written.iter().filter(|path| uses.get(&locator.locate(path)) == Some(&Use::Read));
+    errors.extend(harmful.map(|path| overwrites_input(path)));
     errors
 }
 

@@ -20,7 +20,8 @@ pub(crate) fn is_too_long(job: &Job, layout: &Layout) -> bool {
         // macOS allows a command 1 MiB and Linux 2, with the environment and a pointer for each word.
         Destination::Print | Destination::Run | Destination::Wrap => 500_000,
     };
-    job.argv.iter().map(|word| word.len() + size_of::<usize>()).sum::<usize>() > limit
+    !job.argv.is_short()
+        && job.argv.bytes().map(|word| word.len() + size_of::<usize>()).sum::<usize>() > limit
 }
 
 /// Shortens `job`, and gives the jobs that must come before it. The files' names start with `scratch`.

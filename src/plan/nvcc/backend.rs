@@ -72,7 +72,7 @@ impl<'a> NvccBackend<'a> {
     pub fn command_for_defines(&self) -> Vec<OsString> {
         let mut job = Job::new(JobKind::Compile, None, self.program());
         job.args(self.gencode_for_compile()).args(self.words(None)).args(["-c", "defines.cu"]);
-        job.argv
+        job.argv.to_vec()
     }
 
     /// An object, or the list of headers for `-M`.

@@ -24,7 +24,7 @@ pub(super) fn give_head_start(cicc: &mut Job, real_id: &Path, folder: &Path, hel
         guessed: guessed_id.clone(),
         real: real_id.to_owned(),
         stamp: stamp.clone(),
-        cicc: cicc.argv.clone(),
+        cicc: cicc.argv.to_vec(),
     };
     let mut check = Job::new(cicc.kind, cicc.arch, helper);
     check.args(step.arguments());
