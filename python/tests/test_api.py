@@ -51,10 +51,11 @@ def test_a_refusal_raises_with_its_codes():
 
 
 def test_a_list_is_checked_against_every_release_of_a_range():
-    assert offload_driver.resolve("sm_70", cuda_version=">=12.4,<12.9").cuda.releases == ["12.4", "12.5", "12.6", "12.8"]
-    assert offload_driver.resolve("sm_70", cuda_version="12.4").cuda.releases == []
+    found = offload_driver.resolve("sm_80", cuda_version=">=12.4,<12.9")
+    assert found.cuda.releases == ["12.4", "12.5", "12.6", "12.8"]
+    assert offload_driver.resolve("sm_80", cuda_version="12.4").cuda.releases == []
     with pytest.raises(offload_driver.Error, match="12.4, 12.5 and 12.6 cannot build sm_100"):
-        offload_driver.cover(["B200"], cuda_version=">=12.4,<13")
+        offload_driver.resolve("sm_100", cuda_version=">=12.4,<13")
 
 
 def test_gpus_are_covered():
