@@ -16,6 +16,7 @@ const LONGEST_PATH: usize = 4096;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum FileId<'a> {
     /// A device number and an inode number.
+    #[cfg(unix)]
     Inode(u64, u64),
     /// The number of a folder's real path, which has no link and no `..` in it, and a name in that folder.
     Name(usize, Cow<'a, OsStr>),

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::supervisor::{Printed, Supervisor};
 use crate::base::Environment;
 use crate::plan::Job;
-use crate::run::failure::{Failure, status_of_signal};
+use crate::run::failure::Failure;
 
 pub(crate) struct Ended {
     pub status: u8,
@@ -172,7 +172,7 @@ fn unpark_at_exit(child: &Child) -> std::sync::mpsc::Receiver<()> {
 pub(crate) fn exit_code(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return status_of_signal(signal);
+        return crate::run::failure::status_of_signal(signal);
     }
     status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)
 }
