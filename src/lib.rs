@@ -70,6 +70,10 @@ mod pipeline;
 #[cfg(feature = "run")]
 mod wrap;
 
+// Folders that stand for a toolkit, for `shim` and `exec`.
+#[cfg(feature = "run")]
+mod shim;
+
 #[cfg(feature = "run")]
 mod doctor;
 
@@ -101,6 +105,8 @@ pub use plan::{Defines, Job, JobKind, Plan};
 pub use request::BuildTool;
 pub use request::list::Dialect;
 pub use resolve::Toolchain;
+#[cfg(feature = "run")]
+pub use shim::{BuildSummary, Shim, WrappedBuild};
 pub use verdict::{Judgement, Platform, Verdict};
 #[cfg(feature = "run")]
 pub use wrap::WrappedCommand;

@@ -1,6 +1,7 @@
 //! The settings of a [`Driver`]. Each is an option of the command, and `doors.rs` has what it can then be asked.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::base::{Code, Environment, Launcher, Origin, Release, Releases, Selector, glued};
@@ -202,6 +203,12 @@ impl Driver {
     /// With `false`, a plan has one job for each source, as the compiler would run it, and `wrap` only checks.
     pub fn split(mut self, split: bool) -> Self {
         self.layout.grain = if split { Grain::Steps } else { Grain::WholeCommands };
+        self
+    }
+
+    /// Has the commands of a shim run this many jobs at once, as `-j` does.
+    pub fn jobs(mut self, jobs: NonZeroUsize) -> Self {
+        self.layout.limits.jobs = Some(jobs);
         self
     }
 

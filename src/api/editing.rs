@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::driver::Driver;
 use crate::base::{Error, System};
-use crate::editor::{Database, database_of_plan, rewrite_database};
+use crate::editor::{Database, database_of_commands, database_of_plan, rewrite_database};
 use crate::gpu::Arch;
 use crate::request::args::CommandLine;
 
@@ -29,6 +29,24 @@ impl Driver {
     ) -> Result<Database, Error> {
         let system = self.system();
         self.database_of_command_line(&system, self.command_line(&system, args))
+    }
+
+    /// A database of the commands that a build has run, with the entries that the file `earlier` has for other sources.
+    /// Needs the features `json` and `run`.
+    #[cfg(feature = "run")]
+    pub fn compile_commands_of(
+        &self,
+        build: &crate::shim::WrappedBuild,
+        earlier: impl AsRef<Path>,
+    ) -> Result<Database, Error> {
+        let entries = build.entries();
+        let commands = entries
+            .iter()
+            .filter(|entry| !entry.command.is_empty())
+            .map(|entry| (&*entry.folder, &*entry.command));
+        self.answer(&self.system(), |pipeline, _, diagnostics| {
+            database_of_commands(pipeline, earlier.as_ref(), commands, diagnostics)
+        })
     }
 
     pub(crate) fn database_of_command_line(

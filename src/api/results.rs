@@ -157,5 +157,7 @@ answers!(
     #[cfg(feature = "run")]
     crate::doctor::Checkup,
     #[cfg(feature = "run")]
+    crate::shim::BuildSummary,
+    #[cfg(feature = "run")]
     crate::wrap::WrappedCommand
 );

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::driver::Driver;
@@ -14,7 +14,8 @@ use crate::plan::{Destination, Plan};
 use crate::request::Options;
 use crate::request::list::ArchList;
 use crate::run::{PassOn, Slots, run};
-use crate::wrap::{WrappedCommand, command_behind_link, wrap};
+use crate::shim::{BuildSummary, Shim, ShimWriter, WrappedBuild, prepare_build};
+use crate::wrap::{Caller, WrappedCommand, command_behind_link, command_behind_script, wrap};
 
 impl Driver {
     /// Plans a build as `--run` does: nothing is assumed, a missing source is an error, and running the plan leaves no
@@ -30,23 +31,80 @@ impl Driver {
         &self,
         command: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> Result<WrappedCommand, Error> {
-        self.wrap_on(&self.system(), &command.into_iter().map(Into::into).collect::<Vec<_>>())
+        self.wrap_on(
+            &self.system(),
+            Caller::Launcher,
+            &command.into_iter().map(Into::into).collect::<Vec<_>>(),
+        )
     }
 
     /// The same for the compiler behind a link to the command, such as `links/nvcc`. Needs the feature `run`.
     pub fn wrap_link(&self, link: impl AsRef<Path>, args: &[OsString]) -> Result<WrappedCommand, Error> {
         let (system, compiler) = command_behind_link(&self.system(), link.as_ref())?;
-        self.wrap_on(&system, &[&compiler, args].concat())
+        self.wrap_on(&system, Caller::StandIn, &[&compiler, args].concat())
     }
 
-    fn wrap_on(&self, system: &System, command: &[OsString]) -> Result<WrappedCommand, Error> {
+    /// The same for a script of a shim. `command` starts with the compiler that it is pinned to.
+    pub(crate) fn wrap_script(&self, script: &Path, command: &[OsString]) -> Result<WrappedCommand, Error> {
+        let (system, compiler) = command_behind_script(&self.system(), script, Path::new(&command[0]))?;
+        self.wrap_on(&system, Caller::StandIn, &[&compiler, &command[1..]].concat())
+    }
+
+    /// The same for a call from the ccache that `wrap` has started.
+    pub(crate) fn wrap_for_ccache(
+        &self,
+        caller: Caller,
+        command: &[OsString],
+    ) -> Result<WrappedCommand, Error> {
+        self.wrap_on(&self.system(), caller, command)
+    }
+
+    fn wrap_on(
+        &self,
+        system: &System,
+        caller: Caller,
+        command: &[OsString],
+    ) -> Result<WrappedCommand, Error> {
         if command.is_empty() {
             return Err(Code::Usage.error("there is no command to wrap").into());
         }
-        let Options { skip_unsupported, require, fallback, .. } = self.options.clone();
-        let options = Options { skip_unsupported, require, fallback, ..Options::default() };
+        let Options { skip_unsupported, require, fallback, policy, .. } = self.options.clone();
+        let options = Options { skip_unsupported, require, fallback, policy, ..Options::default() };
         let pipeline = Pipeline { system, options };
-        self.answer(system, |_, _, diagnostics| wrap(&pipeline, &self.layout, command, diagnostics))
+        self.answer(system, |_, _, diagnostics| wrap(&pipeline, &self.layout, caller, command, diagnostics))
+    }
+
+    /// Writes a folder that stands for the toolkit. Its `bin` has a script for each of `compilers`, or without any for
+    /// those that are found now, which calls [`Self::helper`] with this driver's settings. Needs the feature `run`.
+    pub fn shim(
+        &self,
+        folder: impl AsRef<Path>,
+        compilers: impl IntoIterator<Item = impl Into<PathBuf>>,
+    ) -> Result<Shim, Error> {
+        let (system, compilers) = (&self.system(), compilers.into_iter().map(Into::into).collect::<Vec<_>>());
+        Ok(self.shim_writer(system).write_named(folder.as_ref(), &compilers)?)
+    }
+
+    /// Prepares a build's command, so that it finds such a folder wherever it would have found a compiler. Run
+    /// [`WrappedBuild::command`], and then ask [`Self::summary`]. Needs the feature `run`.
+    pub fn exec(
+        &self,
+        command: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Result<WrappedBuild, Error> {
+        let command: Vec<OsString> = command.into_iter().map(Into::into).collect();
+        if command.is_empty() {
+            return Err(Code::Usage.error("there is no command to run").into());
+        }
+        Ok(prepare_build(&self.shim_writer(&self.system()), &command)?)
+    }
+
+    /// Says how the commands of that build were run, and warns if there were none. Needs the feature `run`.
+    pub fn summary(&self, build: &WrappedBuild) -> Result<BuildSummary, Error> {
+        self.answer(&self.system(), |_, _, diagnostics| Ok(build.summary(diagnostics)))
+    }
+
+    fn shim_writer<'a>(&'a self, system: &'a System) -> ShimWriter<'a> {
+        ShimWriter { system, options: &self.options, layout: &self.layout }
     }
 
     /// Says what each build tool will use on this machine, and tries it. Without a list, the toolchains are checked

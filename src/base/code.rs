@@ -134,7 +134,11 @@ codes! {
     Unchecked "unchecked"
     "`wrap` was given `--require` or `--skip-unsupported`, and passes a GPU command on without applying them. The message says why. `--deny=unchecked` stops such a command."
     CacheBypassed "cache-bypassed"
-    "A compiler cache cannot serve this command. ccache must stand after `wrap`, or before a link with the compiler's name, and no cache takes the steps that clang lists for relocatable code, LTO or OpenMP. In a build script, the cc crate takes a cache from RUSTC_WRAPPER, and none from NVCC."
+    "A compiler cache cannot serve this command, or could serve a stale object, so the command runs without it. sccache cannot stand before `wrap`. In a build script, the cc crate takes a cache from RUSTC_WRAPPER, and none from NVCC."
+    FolderNotOurs "folder-not-ours"
+    "`shim` writes only into a folder that is new, empty or its own, and replaces no file that it did not write. Nothing was changed."
+    NeverCalled "never-called"
+    "The command of `exec` did not call a wrapped compiler. Either it had nothing to compile, or it names its compiler by a path of its own, as a CMake build does that was configured without `exec`."
 }
 
 impl Code {

@@ -13,6 +13,9 @@ use super::text::program_name;
 const CACHES: [&str; 7] = ["ccache", "sccache", "buildcache", "cachepot", "kache", "distcc", "icecc"];
 const THIS_PROGRAM: &str = "offload-driver";
 
+/// The file that marks a folder of `shim`, and lists what was written there.
+pub(crate) const SHIM_MANIFEST: &str = ".offload-driver-shim";
+
 /// Names the compiler behind a link to this program.
 pub(crate) const REAL_COMPILER_VARIABLE: &str = "OFFLOAD_DRIVER_COMPILER";
 /// The programs that links have handed a command to. One that calls a link again is passed over the second time.
@@ -67,6 +70,10 @@ impl Launcher {
         self.cache() == Some("sccache")
     }
 
+    pub fn is_ccache(&self) -> bool {
+        self.cache() == Some("ccache")
+    }
+
     /// Whether the compiler gets its arguments and variables as they are.
     pub fn has_only_caches(&self) -> bool {
         self.0.iter().all(|word| cache_named(Path::new(word)).is_some())
@@ -80,6 +87,8 @@ pub(crate) struct Compiler {
     pub path: PathBuf,
     /// The file that does the work in the end. `None` if there is none.
     pub real_path: Option<PathBuf>,
+    /// The program to which a stand-in hands the command. Without a stand-in, it is `path`.
+    pub behind: PathBuf,
     pub family: Family,
     /// The cache, or the copy of this program, to which `path` leads on the way to the real file.
     pub stand_in: Option<PathBuf>,
@@ -93,18 +102,21 @@ impl Compiler {
         let path = system.find_program(name);
         let (mut real_path, mut stand_in) = (path.as_ref().and_then(|path| system.real_path(path)), None);
         let path = path.unwrap_or(name.to_owned());
-        let mut link = path.clone();
+        let mut behind = path.clone();
         if let Some(wrapped) = real_path.as_deref().and_then(|file| compiler_in_our_script(system, file)) {
-            (real_path, stand_in, link) = (system.real_path(&wrapped), Some(THIS_PROGRAM.into()), wrapped);
+            (real_path, stand_in, behind) = (system.real_path(&wrapped), Some(THIS_PROGRAM.into()), wrapped);
         }
         if let Some(file) = real_path.take_if(|file| is_stand_in(file)) {
-            let behind = behind_link(system, &link, cache_named(&file).is_some());
-            real_path = behind.and_then(|command| system.real_path(command.last()?));
+            if let Some(next) = behind_link(system, &behind, cache_named(&file).is_some())
+                .and_then(|mut command| command.pop())
+            {
+                (real_path, behind) = (system.real_path(&next), next);
+            }
             stand_in = stand_in.or(Some(file));
         }
         let family = real_path.as_deref().and_then(Family::by_name).or(Family::by_name(name));
         let launcher = Launcher(command[..position].to_vec());
-        Self { launcher, path, real_path, family: family.unwrap_or(Family::Other), stand_in }
+        Self { launcher, path, real_path, behind, family: family.unwrap_or(Family::Other), stand_in }
     }
 
     pub fn at(system: &System, program: impl AsRef<OsStr>) -> Self {
@@ -131,6 +143,11 @@ impl Compiler {
 
     pub fn is_link_to_cache(&self) -> bool {
         self.stand_in.as_deref().and_then(cache_named).is_some()
+    }
+
+    /// Whether it is a link to this program, or a script of ours.
+    pub fn leads_to_this_program(&self) -> bool {
+        self.stand_in.is_some() && !self.is_link_to_cache()
     }
 
     /// Kokkos has a script that stands for nvcc, and has it take every C++ source for CUDA.
@@ -178,14 +195,18 @@ fn position_of_compiler(system: &System, command: &[OsString]) -> usize {
     last
 }
 
-/// The CMake module writes a script with the compiler's name, which ends in `exec offload-driver wrap ... "$@"`.
+/// A script of ours has the compiler's name, and ends in `exec offload-driver ... COMPILER "$@"`. It lies in a folder of
+/// `shim`, or in one that a CMake module, which a project may have stored, has named after this program.
 fn compiler_in_our_script(system: &System, file: &Path) -> Option<PathBuf> {
-    if !file.parent()?.file_name()?.starts_with(THIS_PROGRAM) {
+    let folder = file.parent()?;
+    if !folder.file_name()?.starts_with(THIS_PROGRAM)
+        && !system.is_file(&folder.with_file_name(SHIM_MANIFEST))
+    {
         return None;
     }
     let script = system.read_start(file)?;
-    let line = script.lines().last()?.strip_prefix("exec ")?.strip_suffix(r#" "$@""#)?;
-    system.find_program(shlex::split(line)?.pop()?)
+    let line = script.split_once("\nexec ")?.1.trim_end().strip_suffix(r#" "$@""#)?;
+    Some(shlex::split(line)?.pop()?).map(|name| system.find_program(&name).unwrap_or(name.into()))
 }
 
 /// The command to which a link with a compiler's name hands its commands. A cache takes the first program of that name on
@@ -223,7 +244,6 @@ pub(crate) fn behind_link(system: &System, link: &Path, is_cache: bool) -> Optio
 }
 
 /// Whether this program, started through a link of that name, stands in for a compiler.
-#[cfg(feature = "cli")]
 pub(crate) fn is_compilers_name(program: &Path) -> bool {
     match program_name(program) {
         "nvcc" | "hipcc" | "clang++" | "amdclang++" => true,

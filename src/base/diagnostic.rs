@@ -311,6 +311,12 @@ pub(crate) enum Selector {
     AllWarnings,
 }
 
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if let Self::Code(code) = self { code.name() } else { "warnings" })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
     pub allowed: Vec<Selector>,

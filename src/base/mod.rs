@@ -3,6 +3,8 @@
 mod code;
 mod compiler;
 mod diagnostic;
+#[cfg(any(feature = "json", feature = "run"))]
+mod files;
 mod identity;
 mod origin;
 mod probe;
@@ -12,11 +14,15 @@ mod text;
 mod version;
 
 pub use code::Code;
-#[cfg(feature = "cli")]
-pub(crate) use compiler::is_compilers_name;
-pub(crate) use compiler::{CALLED_VARIABLE, Compiler, Family, Launcher, REAL_COMPILER_VARIABLE, behind_link};
+
+pub(crate) use compiler::{
+    CALLED_VARIABLE, Compiler, Family, Launcher, REAL_COMPILER_VARIABLE, SHIM_MANIFEST, behind_link,
+    is_compilers_name,
+};
 pub use diagnostic::{Diagnostic, Error, Severity};
 pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8, choice_named};
+#[cfg(any(feature = "json", feature = "run"))]
+pub(crate) use files::write_whole;
 pub(crate) use identity::Locator;
 pub(crate) use origin::Origin;
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};

@@ -42,3 +42,17 @@ pub(crate) fn is_plain(word: &[u8]) -> bool {
     // Without an early exit, many bytes are checked at once.
     !word.is_empty() && word[0] != b'=' && word.iter().fold(true, |all, &byte| all & is_plain_byte(byte))
 }
+
+/// Reads what [`line`] gives. `None` if a quote is left open.
+
+pub(crate) fn words(line: &[u8]) -> Option<Vec<OsString>> {
+    Some(shlex::bytes::split(line)?.into_iter().map(os_string).collect())
+}
+
+/// Bytes that came from an `OsStr`.
+pub(crate) fn os_string(bytes: Vec<u8>) -> OsString {
+    #[cfg(unix)]
+    return std::os::unix::ffi::OsStringExt::from_vec(bytes);
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(&bytes).into_owned().into()
+}

@@ -61,7 +61,7 @@ impl System {
     }
 
     /// The same machine, with these variables set or removed for all that is read and started from now on.
-    pub fn with_variables<const N: usize>(&self, changes: [(&str, Option<OsString>); N]) -> Self {
+    pub fn with_variables<'a>(&self, changes: impl IntoIterator<Item = (&'a str, Option<OsString>)>) -> Self {
         let mut environment = self.environment.clone();
         let variables = environment.variables.get_or_insert_with(|| std::env::vars_os().collect());
         for (name, value) in changes {
@@ -71,6 +71,19 @@ impl System {
             };
         }
         Self::new(environment)
+    }
+
+    /// The names of all variables that start with `prefix`.
+    pub fn variables_named(&self, prefix: &str) -> Vec<String> {
+        let names: Vec<OsString> = match &self.environment.variables {
+            Some(variables) => variables.keys().cloned().collect(),
+            None => std::env::vars_os().map(|(name, _)| name).collect(),
+        };
+        names
+            .into_iter()
+            .filter_map(|name| name.into_string().ok())
+            .filter(|name| name.starts_with(prefix))
+            .collect()
     }
 
     /// The folders in a variable such as LIBRARY_PATH.
@@ -111,6 +124,16 @@ impl System {
     /// The absolute path with its links resolved, if it exists.
     pub fn real_path(&self, path: &Path) -> Option<PathBuf> {
         dunce::canonicalize(self.environment.reach(path)).ok()
+    }
+
+    /// The size and the time of a file, which change when another is installed in its place.
+    pub fn stamp_of(&self, path: &Path) -> String {
+        let stamp = || {
+            let metadata = fs::metadata(self.environment.reach(path)).ok()?;
+            let changed = metadata.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+            Some(format!("{} {}", metadata.len(), changed.as_nanos()))
+        };
+        stamp().unwrap_or_default()
     }
 
     pub fn open(&self, path: &Path) -> io::Result<File> {

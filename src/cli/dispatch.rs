@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use clap_lex::OsStrExt;
 
-use super::commands::{generate, plan, resolve, simple, wrap};
+use super::commands::{exec, generate, plan, resolve, simple, wrap};
 use super::option_groups::Format;
 use super::options::{Cli, Command};
 use super::parse::{help, parse};
 use super::terminal::outcome::Outcome;
 use crate::base::{Environment, is_compilers_name};
-use crate::plan::OWN_STEP_COMMAND;
+use crate::plan::{INTERNAL_WRAP, OWN_STEP_COMMAND};
 use crate::run::perform;
 
 /// Runs the command line of this process.
@@ -24,6 +24,8 @@ pub fn main() -> ExitCode {
     let outcome = if argv.first().is_some_and(|first| first == OWN_STEP_COMMAND) {
         Ok(perform(&argv, &Environment::default())
             .map_or_else(|failure| Outcome::of_failure(&failure), Outcome::of_status))
+    } else if argv.first().is_some_and(|first| first == INTERNAL_WRAP) {
+        wrap::internal(&argv[1..])
     } else if is_compilers_name(&program) {
         wrap::as_link(&program, &argv)
     } else if let Some(position) = subcommand_position(&argv) {
@@ -63,6 +65,8 @@ fn subcommand(argv: &[OsString]) -> Result<Outcome, clap::Error> {
         Some(Command::Cover(options)) => (options.output.format, resolve::cover(&options)),
         Some(Command::Inspect(options)) => (options.output.format, simple::inspect(&options)),
         Some(Command::CompileCommands(options)) => (Format::Text, simple::compile_commands(&options)),
+        Some(Command::Shim(options)) => (Format::Text, exec::shim(&options)),
+        Some(Command::Exec(options)) => (Format::Text, exec::exec(&options)),
         Some(Command::Generate(options)) => return Ok(generate::main(&options)),
         Some(Command::Explain(options)) => (options.output.format, simple::explain(&options)),
         Some(Command::Wrap(_) | Command::Resolve(_)) | None => return Err(help()),

@@ -1,6 +1,7 @@
 //! The options that several commands share.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -136,6 +137,36 @@ impl Selection {
         driver = self.compiler.iter().fold(driver, Driver::compiler);
         driver = self.compiler_version.into_iter().fold(driver, Driver::compiler_version);
         self.within.as_deref().into_iter().fold(driver, Driver::within)
+    }
+}
+
+/// The options of `wrap`, `shim` and `exec`.
+#[derive(Args, Default)]
+pub(crate) struct Wrapping {
+    #[command(flatten)]
+    checks: Checks,
+    /// Run a command as one job for each architecture and step, side by side [default for `shim` and `exec`]
+    #[arg(long, overrides_with = "no_split")]
+    split: bool,
+    /// Let the compiler run each command whole [default for `wrap`]
+    #[arg(long, overrides_with = "split")]
+    no_split: bool,
+    /// Run this many jobs at once [default: as the build's jobserver allows, else one for each idle core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Put this command, such as sccache, before each compile job
+    #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
+    launcher: Option<String>,
+}
+
+impl Wrapping {
+    pub fn splits(&self, by_default: bool) -> bool {
+        self.split || (by_default && !self.no_split)
+    }
+
+    pub fn driver(&self, splits_by_default: bool) -> Result<Driver, Diagnostic> {
+        let driver = self.jobs.into_iter().fold(self.checks.apply(Driver::new()), Driver::jobs);
+        with_launcher(driver.split(self.splits(splits_by_default)), self.launcher.as_deref())
     }
 }
 

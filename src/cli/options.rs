@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use super::option_groups::{
-    Checks, Judging, Output, Places, ReleaseOptions, Selection, Warnings, clang_major, parsed,
+    Judging, Output, Places, ReleaseOptions, Selection, Warnings, Wrapping, clang_major, parsed,
 };
 use crate::gpu::{Arch, Capability};
 use crate::request::list::Dialect;
@@ -32,11 +32,13 @@ Environment:
   OFFLOAD_ARCH            The list for `resolve`, the CMake module and build scripts
   OFFLOAD_DRIVER_WRAP, OFFLOAD_DRIVER_COMPILER
                           For a link named nvcc, hipcc or clang++: the options of `wrap`, and the real compiler
+  OFFLOAD_DRIVER_STATE    The folder for what outlasts a command [default: ~/.local/state/offload-driver]
   NO_COLOR                Print no colours
 
 Examples:
   offload-driver --offload-arch=sm_75,gfx1030 foo.cu
   offload-driver --offload-arch=sm_80,sm_90a --run -O3 -c foo.cu
+  offload-driver exec -- pip install .
   offload-driver resolve '8.0;9.0+PTX' --to cmake
   offload-driver inspect libfoo.so --gpu 'RTX 5090'
 
@@ -72,6 +74,10 @@ pub(crate) enum Command {
     Doctor(DoctorOptions),
     /// Validate an architecture list and print it for another tool
     Resolve(ResolveOptions),
+    /// Run any build, with each of its GPU commands checked and split
+    Exec(ExecOptions),
+    /// Write a folder that stands for the toolkit, and whose compilers check and split each command
+    Shim(ShimOptions),
     /// Check a compiler's command line, then become the compiler, or run its steps side by side
     Wrap(WrapOptions),
     /// Show the GPU code in a binary, a package or an environment, and where it runs
@@ -175,26 +181,44 @@ pub(crate) struct CoverOptions {
 
 #[derive(Args, Default)]
 #[command(
+    args_override_self = true,
     after_help = "Options of `wrap` stand before the compiler. A cache may too: offload-driver wrap ccache nvcc ..."
 )]
 pub(crate) struct WrapOptions {
     #[command(flatten)]
-    pub checks: Checks,
-    /// Run the command as one job for each architecture and step, side by side
-    #[arg(long)]
-    pub split: bool,
-    /// Run this many jobs at once [default: as the build's jobserver allows, else one for each idle core]
-    #[arg(short, long, value_name = "N", requires = "split")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Put this command, such as sccache, before each compile job
-    #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
-    pub launcher: Option<String>,
+    pub wrapping: Wrapping,
     /// nvcc, clang or hipcc. Any other program is run as it is
     #[arg(value_name = "COMPILER", value_hint = ValueHint::CommandName, required = true)]
     pub compiler: Option<OsString>,
     /// Its arguments
     #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
     pub args: Vec<OsString>,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(crate) struct ShimOptions {
+    /// A new or empty folder, or one that `shim` has written. It can serve as CUDA_HOME
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub folder: PathBuf,
+    /// Stand for this nvcc, hipcc or clang++ [default: those of CUDA_HOME, ROCM_HOME and PATH]
+    #[arg(long = "compiler", value_name = "PATH", value_hint = ValueHint::CommandName)]
+    pub compilers: Vec<PathBuf>,
+    #[command(flatten)]
+    pub wrapping: Wrapping,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true, after_help = "Example: offload-driver exec -- pip install .")]
+pub(crate) struct ExecOptions {
+    #[command(flatten)]
+    pub wrapping: Wrapping,
+    /// Write clangd's database of the commands that the build has run. Its entries for other sources stay
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub compile_commands: Option<PathBuf>,
+    /// The build's command
+    #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -14,6 +13,7 @@ use super::flags::EditorPass;
 use super::translator::Translator;
 use crate::base::{
     Code, Diagnostic, Diagnostics, Environment, Error, Locator, Reported, System, as_utf8, decode,
+    write_whole,
 };
 use crate::gpu::Arch;
 use crate::pipeline::{Pipeline, ResolvedRequest};
@@ -24,7 +24,7 @@ use crate::verdict::Fleet;
 
 const MOST_ENTRIES_NAMED: usize = 100;
 
-type Fields<'a> = IndexMap<&'a str, &'a RawValue>;
+pub(super) type Fields<'a> = IndexMap<&'a str, &'a RawValue>;
 
 /// A `compile_commands.json` that clangd and clang-tidy can read.
 #[derive(Debug, Default)]
@@ -55,15 +55,16 @@ impl Database {
         if !is_original {
             target = system.real_path(named).unwrap_or(target);
         }
-        Ok(write_whole(&target, self.json.as_bytes()).map_err(|error| failure("write", named, &error))?)
+        Ok(write_whole(&target, self.json.as_bytes(), 0o666)
+            .map_err(|error| failure("write", named, &error))?)
     }
 
-    fn push(&mut self, entry: &str) {
+    pub(super) fn push(&mut self, entry: &str) {
         self.json += if self.json.is_empty() { "[\n" } else { ",\n" };
         self.json += entry;
     }
 
-    fn finish(
+    pub(super) fn finish(
         mut self,
         mut translator: Translator<'_>,
         system: &System,
@@ -198,12 +199,12 @@ fn rewrite_entry(
     entry.map_err(|error| error.message().to_owned())
 }
 
-fn field<'a, T: Deserialize<'a>>(fields: &Fields<'a>, name: &str) -> Result<T, String> {
+pub(super) fn field<'a, T: Deserialize<'a>>(fields: &Fields<'a>, name: &str) -> Result<T, String> {
     let value = fields.get(name).ok_or_else(|| format!("it has no `{name}`"))?;
     serde_json::from_str(value.get()).map_err(|_| format!("its `{name}` has the wrong type"))
 }
 
-fn new_entry(folder: &Path, file: &Path, arguments: &[OsString]) -> Result<String, Diagnostic> {
+pub(super) fn new_entry(folder: &Path, file: &Path, arguments: &[OsString]) -> Result<String, Diagnostic> {
     let quoted =
         |path: &Path| as_utf8(path.as_os_str()).map(|text| serde_json::Value::from(text).to_string());
     entry_text([("directory", &*quoted(folder)?), ("file", &quoted(file)?)].into_iter(), arguments)
@@ -230,19 +231,6 @@ fn kept(index: usize, entry: &RawValue, cause: &str) -> Diagnostic {
     Code::EntryKept.warning(format!("entry {}{name} is kept as it was: {cause}", index + 1))
 }
 
-fn failure(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
+pub(super) fn failure(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
     Code::FileUnreadable.error(format!("cannot {verb} {}: {error}", path.display()))
-}
-
-fn write_whole(path: &Path, contents: &[u8]) -> io::Result<()> {
-    // A pipe or a device must not be replaced.
-    if path.exists() && !path.is_file() {
-        return fs::write(path, contents);
-    }
-    let folder = std::path::absolute(path)?.with_file_name("");
-    // Unlike tempfile's own way to create it, this one leaves the permissions to the umask.
-    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    file.write_all(contents)?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -2,21 +2,19 @@
 //! system needs.
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
-use std::path::Path;
 
+use super::caches::prepare_for_cache;
 use super::clang::StepLister;
-use super::files::compilation::{Compilation, Draft};
+use super::files::compilation::Draft;
 use super::files::depfiles::add_depfile_for_ninja;
 use super::files::long_commands::{is_too_long, shorten};
 use super::files::namer::Namer;
-use super::job::{Job, JobKind};
-use super::layout::{Destination, Grain, Layout, Task};
+use super::job::Job;
+use super::layout::{Destination, Grain, Task};
 use super::nvcc::{Passes, Splitter};
 use super::unknown_flags::UnknownFlags;
 use super::unsplit::Unsplit;
-use crate::base::{Code, Diagnostic, Diagnostics, System};
-use crate::request::args::Stop;
+use crate::base::{Code, Diagnostic, Diagnostics};
 use crate::resolve::{Resolved, Toolchain};
 
 /// Asking a compiler for its steps takes a moment for each command, and gains no time where there are so many.
@@ -40,7 +38,7 @@ pub(super) struct Finisher<'a, 'b> {
 
 impl Finisher<'_, '_> {
     pub fn finish(mut self, resolved: &Resolved, drafts: Vec<Draft>) -> Finished {
-        let Task { system, request, layout } = self.task;
+        let Task { request, layout, .. } = self.task;
         let may_split = layout.grain == Grain::Steps;
         let nvcc = resolved.installed_nvcc().and_then(Toolchain::compiler_path);
         let is_nvccs = |draft: &Draft| may_split && nvcc.is_some_and(|path| draft.job.argv[0] == path);
@@ -70,7 +68,7 @@ impl Finisher<'_, '_> {
                 self.add_steps(jobs, &mut finished);
                 continue;
             }
-            prepare_for_cache(system, layout, request.stop, &mut draft);
+            prepare_for_cache(self.task, &mut draft);
             self.add(draft, &mut finished);
         }
         finished
@@ -98,8 +96,7 @@ impl Finisher<'_, '_> {
         let jobs = steps.map_err(|unsplit| self.report(&unsplit, unsplit.note("clang"))).ok()?;
         if !self.task.layout.launcher.is_empty() {
             let message = "no cache takes the steps that clang lists, so they run without the launcher";
-            let help =
-                "with --no-split it gets whole commands, whose depfiles lack the device passes' headers";
+            let help = "with --no-split, ccache takes the whole commands";
             self.diagnostics.push(Code::CacheBypassed.note(message).with_help(help));
         }
         Some(jobs)
@@ -130,63 +127,5 @@ impl Finisher<'_, '_> {
         for job in jobs {
             self.add(Draft::tool(job), finished);
         }
-    }
-}
-
-pub(super) fn prepare_for_cache(system: &System, layout: &Layout, stop: Stop, draft: &mut Draft) {
-    let Draft { job, compiles, embeds, hides_device_passes, .. } = draft;
-    let is_sccache = layout.launcher.is_sccache();
-    if let Some(images) = embeds {
-        // The fatbin or bundle is in no depfile, so a cache must be told to hash it. Even with no launcher, the
-        // compiler may be a link to ccache.
-        add_to_file_list(system, job, "CCACHE_EXTRAFILES", images);
-        if is_sccache {
-            // sccache's server reads it from another folder.
-            add_to_file_list(system, job, "SCCACHE_EXTRAFILES", &system.working_folder().join(images));
-        }
-    }
-    if layout.launcher.is_empty() {
-        return;
-    }
-    // sccache has nothing like the depend mode below, and would miss a change to device code.
-    if is_sccache && *hides_device_passes {
-        return;
-    }
-    if let Some(compilation) = compiles {
-        if job.kind == JobKind::Compile && stop.generates_code() {
-            use_depend_mode(job, compilation);
-        }
-        job.launch_with(&layout.launcher);
-    } else if job.kind == JobKind::Assemble && is_sccache {
-        put_files_last(job);
-        job.launch_with(&layout.launcher);
-    }
-}
-
-/// sccache expects ptxas's command to end in `INPUT -o OUTPUT`.
-fn put_files_last(job: &mut Job) {
-    if let Some(input) = job.argv.iter().position(|word| job.inputs.iter().any(|input| input == word)) {
-        job.argv[input..].rotate_left(3);
-    }
-}
-
-fn add_to_file_list(system: &System, job: &mut Job, variable: &'static str, file: &Path) {
-    let mut files = OsString::new();
-    if let Some(earlier) = system.variable(variable) {
-        files.push(earlier);
-        files.push(if cfg!(windows) { ";" } else { ":" });
-    }
-    files.push(file);
-    job.env.push((variable.to_owned(), files));
-}
-
-/// A cache that preprocesses a whole-compiler job sees one pass, and misses a kernel that only another
-/// pass compiles. In depend mode ccache hashes the source and its headers instead, for which it needs a depfile.
-fn use_depend_mode(job: &mut Job, compilation: &Compilation) {
-    job.env.push(("CCACHE_DEPEND".to_owned(), "1".into()));
-    if job.depfile.is_none() {
-        let depfile = compilation.intermediate("d");
-        job.args(["-MD", "-MF"]).arg(&depfile);
-        job.depfile = Some(depfile);
     }
 }

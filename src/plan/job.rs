@@ -56,6 +56,8 @@ pub struct Job {
     pub(crate) appends: bool,
     /// It is a step of `own_step.rs` that only puts text into a file.
     pub(crate) is_file_step: bool,
+    /// If it fails or is ended, a file of its own stays in TMPDIR.
+    pub(crate) leaves_temporary_files: bool,
     /// How long it takes, roughly and relative to other jobs. It decides only which job starts first.
     pub(crate) effort: u32,
     /// The warnings that the compiler would have printed before it.
@@ -84,6 +86,7 @@ impl Job {
             depfile: None,
             appends: false,
             is_file_step: false,
+            leaves_temporary_files: false,
             effort: if kind.compiles() { 4 } else { 1 },
             preface: String::new(),
             head_start: None,
@@ -94,12 +97,12 @@ impl Job {
         self.argv.splice(..0, launcher.0.iter().cloned());
     }
 
-    pub(super) fn arg(&mut self, word: impl AsRef<OsStr>) -> &mut Self {
+    pub(crate) fn arg(&mut self, word: impl AsRef<OsStr>) -> &mut Self {
         self.argv.add(word.as_ref());
         self
     }
 
-    pub(super) fn args(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
+    pub(crate) fn args(&mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
         words.into_iter().fold(self, Self::arg)
     }
 

@@ -1,6 +1,7 @@
 //! How the jobs are to be laid out, which the compiler's flags do not say.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use crate::base::{Launcher, System};
@@ -26,6 +27,14 @@ pub(crate) struct Layout {
     pub helper: Option<PathBuf>,
     /// A run removes the folders that it has made for intermediate files.
     pub removes_intermediates: bool,
+    pub limits: Limits,
+}
+
+/// What a run may use.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Limits {
+    /// `-j`
+    pub jobs: Option<NonZeroUsize>,
 }
 
 /// Who gets the jobs.

@@ -6,6 +6,7 @@
 
 mod argv;
 mod backend;
+mod caches;
 mod checks;
 mod clang;
 mod defines;
@@ -20,16 +21,20 @@ mod result;
 mod unknown_flags;
 mod unsplit;
 
+pub(crate) use caches::{BEHIND_CCACHE, EVERY_PASS, INTERNAL_WRAP, WholeCommand, callback};
 pub(crate) use checks::flags::check_size;
 pub(crate) use checks::outputs::{collisions, overwrites_input};
 pub(crate) use clang::{common_flags, reason_not_to_split};
 pub use defines::Defines;
 pub(crate) use defines::{arch_list_override, defines_without_flags, nvccs_defines};
 pub(crate) use files::compilation::unlike_flag;
+pub(crate) use files::fingerprint::Fingerprint;
+pub(crate) use files::own_step::print_lines;
 pub(crate) use files::own_step::{DependencyRule, OWN_STEP_COMMAND, OwnStep};
 pub(crate) use job::HeadStart;
 pub use job::{Job, JobKind};
 pub(crate) use layout::{Destination, Grain, Layout, Task, Wording};
+pub(crate) use nvcc::{MAKES_MODULE_ID, Splitter};
 pub(crate) use pass::Pass;
 pub(crate) use planner::Planner;
 pub use result::Plan;

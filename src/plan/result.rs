@@ -60,6 +60,16 @@ pub(crate) enum OnFailure {
 }
 
 impl Plan {
+    /// For jobs that stand for one command, and that no planner has laid out.
+    pub(crate) fn of_jobs(jobs: Vec<Job>, environment: &Environment) -> Self {
+        Self {
+            jobs,
+            environment: environment.clone(),
+            on_failure: OnFailure::AsOneCompiler,
+            ..Self::default()
+        }
+    }
+
     /// The compiler and toolkit that were chosen for each vendor.
     pub fn toolchains(&self) -> &[Toolchain] {
         &self.resolved.toolchains

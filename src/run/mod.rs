@@ -5,9 +5,14 @@ mod own_steps;
 mod process;
 mod runner;
 mod schedule;
+mod scratch;
+mod state;
 
 pub(crate) use failure::{Failure, describe};
 pub(crate) use own_steps::perform;
+pub(crate) use process::lineage::Process;
+pub(crate) use process::running::exit_code;
 pub(crate) use process::supervisor::{PassOn, Printed, Supervisor};
 pub(crate) use runner::run;
 pub(crate) use schedule::slots::Slots;
+pub(crate) use state::state_folder;

@@ -10,8 +10,8 @@ use indexmap::IndexSet;
 
 use super::failure::Failure;
 use super::process::running::exit_code;
-use crate::base::Environment;
-use crate::plan::{DependencyRule, OwnStep};
+use crate::base::{Environment, glued};
+use crate::plan::{DependencyRule, MAKES_MODULE_ID, OwnStep};
 
 /// `words` follow the program's name. Gives the exit status. A program that fails has said why.
 pub(crate) fn perform(words: &[OsString], environment: &Environment) -> Result<u8, Failure> {
@@ -30,6 +30,9 @@ pub(crate) fn perform(words: &[OsString], environment: &Environment) -> Result<u
             }
             _ => execute(command),
         },
+        OwnStep::SettleModuleId { file, seed, command } => settle_module_id(file, seed, command),
+        OwnStep::Print { lines } => print(lines, &mut io::stdout()),
+        OwnStep::Warn { lines } => print(lines, &mut io::stderr()),
         OwnStep::Join { output, parts } => join(environment, output, parts),
         OwnStep::Append { output, parts } => join(environment, output, std::iter::once(output).chain(parts)),
         OwnStep::Write { output, lines } => {
@@ -63,6 +66,30 @@ fn redo_unless_same(guessed: &Path, real: &Path, cicc: &[OsString]) -> Result<u8
         write(guessed, &id)?;
     }
     Ok(status)
+}
+
+/// Such an id ends in a checksum of the source's time and in the process number. The seed takes the place of both.
+fn settle_module_id(file: &Path, seed: &OsStr, command: &[OsString]) -> Result<u8, Failure> {
+    let not_started = |error| Failure::NotStarted { program: (&command[0]).into(), error };
+    let mut first = Command::new(&command[0]).args(&command[1..]).spawn().map_err(not_started)?;
+    let status = exit_code(first.wait().map_err(not_started)?);
+    let id = fs::read_to_string(file).unwrap_or_default();
+    let lasting_part = id.strip_suffix(&format!("_{}", first.id())).and_then(|rest| rest.rsplit_once('_'));
+    let (0, Some((lasting_part, _))) = (status, lasting_part) else { return Ok(status) };
+    write(file, format!("{lasting_part}_{}", seed.display()).as_bytes())?;
+    // It has printed its warnings already.
+    let arguments = command[1..].iter().filter(|word| *word != MAKES_MODULE_ID);
+    let again = Command::new(&command[0]).args(arguments).output().map_err(not_started)?;
+    if !again.status.success() {
+        let _ = io::stderr().write_all(&again.stderr);
+    }
+    Ok(exit_code(again.status))
+}
+
+fn print(lines: &[OsString], stream: &mut dyn Write) -> Result<u8, Failure> {
+    let text = glued(lines.join(OsStr::new("\n")), "\n");
+    let written = stream.write_all(text.as_encoded_bytes()).and_then(|()| stream.flush());
+    written.map(|()| 0).map_err(|error| Failure::Unwritable { path: "the output".into(), error })
 }
 
 fn write(path: &Path, contents: &[u8]) -> Result<(), Failure> {

@@ -11,6 +11,7 @@ use super::process::running::{EarlierFiles, Ended, Running};
 use super::process::supervisor::Supervisor;
 use super::schedule::order::Schedule;
 use super::schedule::slots::Slots;
+use super::scratch::Scratch;
 use crate::base::System;
 use crate::plan::{HeadStart, OnFailure, Plan};
 
@@ -20,22 +21,15 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(if cfg!(unix) { 50 } else 
 const TIME_TO_SETTLE: Duration = Duration::from_millis(if cfg!(unix) { 4 } else { 1 });
 
 pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) -> Result<(), Failure> {
-    // A folder that is there already is not ours to remove.
-    let scratch_folders = plan.scratch_folders.iter().map(|folder| plan.environment.reach(folder));
-    let own_folders: Vec<_> = scratch_folders.filter(|folder| !folder.exists()).collect();
-    let outcome = run_jobs(plan, slots, supervisor);
-    for folder in own_folders {
-        let _ = fs::remove_dir_all(folder);
-    }
-    outcome
-}
-
-fn run_jobs(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) -> Result<(), Failure> {
+    let _scratch = Scratch::claim(plan, supervisor)?;
     for folder in plan.folders() {
         fs::create_dir_all(plan.environment.reach(folder)).map_err(|error| unwritable(folder, error))?;
     }
+    let temporary_files = tempfile::Builder::new().prefix("offload-driver-").tempdir();
+    let temporary_files = temporary_files.map_err(|error| unwritable(&std::env::temp_dir(), error))?;
     let mut runner = Runner {
         plan,
+        temporary_files: temporary_files.path(),
         system: System::new(plan.environment.clone()),
         slots,
         supervisor,
@@ -56,6 +50,8 @@ fn run_jobs(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) -> Resul
 /// Jobs are known by their index in the plan.
 struct Runner<'a> {
     plan: &'a Plan,
+    /// The TMPDIR of the jobs that do not clean up after themselves.
+    temporary_files: &'a Path,
     system: System,
     slots: Slots,
     supervisor: &'a mut dyn Supervisor,
@@ -127,7 +123,10 @@ impl<'a> Runner<'a> {
             if is_answered || job.is_file_step {
                 self.record(index, Ended::in_silence());
             } else {
-                self.running.insert(index, Running::start(job, &self.plan.environment, self.supervisor)?);
+                self.running.insert(
+                    index,
+                    Running::start(job, &self.plan.environment, self.temporary_files, self.supervisor)?,
+                );
             }
         }
         Ok(())

@@ -20,5 +20,6 @@ mod ranges;
 mod run;
 mod saved_files;
 mod scripts;
+mod shims;
 mod stand_in;
 mod wrap;

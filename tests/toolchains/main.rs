@@ -8,6 +8,7 @@
 mod common;
 mod kit;
 
+mod adoption;
 mod build_systems;
 mod build_tools;
 mod builds;
@@ -22,5 +23,6 @@ mod links;
 mod machines;
 mod nvcc_cases;
 mod nvcc_differential;
+mod routes;
 mod split;
 mod terminal;

@@ -19,7 +19,7 @@
 #                       [ALLOW <code>...] [DENY <code>...])
 #
 # Call it after enable_language(). From this folder down, it checks each CUDA and HIP command, device links
-# included, and runs its steps side by side. A launcher such as ccache stays in front, and keeps working.
+# included, and runs its steps side by side. A launcher such as ccache keeps working.
 
 include_guard(GLOBAL)
 cmake_policy(PUSH)
@@ -249,19 +249,15 @@ endfunction()
 
 # Sets `result` to a script that has the compiler's name and runs it through `wrap`.
 function(_offload_driver_write_stand_in result language)
-  set(line "exec")
-  foreach(word "${OFFLOAD_DRIVER}" wrap ${ARGN} "${CMAKE_${language}_COMPILER}")
-    string(REPLACE "'" "'\\''" word "${word}")
-    string(APPEND line " '${word}'")
-  endforeach()
-  # A cache takes the script for the compiler, so it must change when the compiler does, and only then.
-  file(TIMESTAMP "${CMAKE_${language}_COMPILER}" changed "%s" UTC)
-  set(text "#!/bin/sh\n# ${CMAKE_${language}_COMPILER_VERSION} ${changed}\n${line} \"$@\"\n")
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/offload-driver-${language}")
+  execute_process(
+    COMMAND "${OFFLOAD_DRIVER}" shim "${folder}" "--compiler=${CMAKE_${language}_COMPILER}" ${ARGN}
+    RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE messages)
+  if(NOT status EQUAL 0)
+    _offload_driver_say(FATAL_ERROR "${messages}")
+  endif()
   get_filename_component(name "${CMAKE_${language}_COMPILER}" NAME)
-  set(script "${CMAKE_CURRENT_BINARY_DIR}/offload-driver-${language}/${name}")
-  file(CONFIGURE OUTPUT "${script}" CONTENT "@text@" @ONLY)
-  file(CHMOD "${script}" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-  set(${result} "${script}" PARENT_SCOPE)
+  set(${result} "${folder}/bin/${name}" PARENT_SCOPE)
 endfunction()
 
 function(offload_driver_wrap)
@@ -270,7 +266,9 @@ function(offload_driver_wrap)
     _offload_driver_say(FATAL_ERROR "error[usage]: offload_driver_wrap() does not take ${arg_UNPARSED_ARGUMENTS}")
   endif()
   _offload_driver_options(options REQUIRE FALLBACK ALLOW DENY)
-  if(NOT arg_NO_SPLIT)
+  if(arg_NO_SPLIT)
+    list(APPEND options --no-split)
+  else()
     list(APPEND options --split)
   endif()
   if(arg_SKIP_UNSUPPORTED)

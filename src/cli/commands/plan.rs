@@ -16,8 +16,14 @@ use crate::plan::{Destination, Plan, Question};
 use crate::request::args::{Arg, CommandLine, Flag};
 use crate::request::{Language, Request};
 use crate::run::{Failure, Slots};
+use crate::wrap::is_called_by_sccache;
 
 pub(crate) fn main(argv: &[OsString]) -> Result<Outcome, clap::Error> {
+    // sccache asks `-E` of whatever it takes for the compiler, and shows the answer if it does not know it.
+    if argv.iter().any(|word| word == "-E") && is_called_by_sccache() {
+        let error = Code::CacheBypassed.error("sccache cannot stand before offload-driver: drop this launcher and run the build as `offload-driver exec -- COMMAND`");
+        return Ok(Outcome::or_refusal(Format::Text, Err(error.into())));
+    }
     let system = System::default();
     let command_line = CommandLine::read(&system, argv, &tool_options(&PlanOptions::command()));
     let options = parse_options(&command_line.args)?;

@@ -115,7 +115,7 @@ impl Signals {
 
 #[cfg(unix)]
 #[allow(unsafe_code)]
-fn is_ignored(signal: i32) -> bool {
+pub(super) fn is_ignored(signal: i32) -> bool {
     // SAFETY: zeros are a valid `sigaction`, and without a new action the call only reads the present one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

@@ -2,4 +2,5 @@
 
 pub(super) mod execute;
 pub(super) mod outcome;
+pub(super) mod relay;
 pub(super) mod status_line;

@@ -23,16 +23,34 @@ impl Fingerprint {
     const PRIME: u64 = 0x100_0000_01b3;
 
     /// The flags that shape the object. A cache must hit after an architecture is added and in another checkout, so
-    /// the list is left out, and so is every flag with a path in it. So is how the plan is shown or tracked.
-    pub fn of_flags(request: &Request<'_>) -> Self {
+    /// the list is left out, and a path into the project counts as seen from the working folder. How the plan is shown or
+    /// tracked is left out too.
+    pub fn of_flags(request: &Request<'_>, working_folder: &Path) -> Self {
+        let source = working_folder.join(request.inputs.first().map_or(Path::new(""), |input| &input.path));
+        // The root of the file system is no project.
+        let project = working_folder
+            .ancestors()
+            .find(|folder| lexically_plain(&source).starts_with(folder) && folder.parent().is_some());
         let mut fingerprint = Self::EMPTY;
         for arg in request.flags.iter() {
             let only_shows_or_tracks =
                 arg.flag.is_about_depfiles() || matches!(arg.flag, Flag::DryRun | Flag::SaveTemps);
+            if only_shows_or_tracks || arg.flag.is_arch() {
+                continue;
+            }
             let has_path = arg.flag != Flag::Define
                 && arg.words.iter().any(|word| word.contains("/") || word.contains("\\"));
-            if !only_shows_or_tracks && !has_path && !arg.flag.is_arch() {
+            let value = Path::new(&arg.value);
+            if !has_path {
                 fingerprint = arg.words.iter().fold(fingerprint, Self::with);
+            } else if arg.flag != Flag::Output && !arg.flag.names_toolkit() && !arg.value.contains("=") {
+                // A value with `=` maps one folder to another, and names the checkout.
+                let is_in_project = project.is_some_and(|project| value.starts_with(project));
+                fingerprint = fingerprint.with(if is_in_project {
+                    seen_from(working_folder, value)
+                } else {
+                    value.to_owned()
+                });
             }
         }
         fingerprint
@@ -71,4 +89,17 @@ pub(crate) fn seen_from(folder: &Path, path: &Path) -> PathBuf {
     let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(path.components().skip(shared)).collect()
+}
+
+/// The path without its `..`, as if no folder on the way were a link.
+fn lexically_plain(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
 }

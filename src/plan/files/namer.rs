@@ -34,7 +34,7 @@ impl<'a> Namer<'a> {
             task,
             has_both_vendors,
             working_folder: task.system.working_folder(),
-            flags: Fingerprint::of_flags(task.request),
+            flags: Fingerprint::of_flags(task.request, &task.system.working_folder()),
             scratch_names_taken: HashSet::new(),
             checkouts: HashMap::new(),
             scratch_folders: IndexSet::new(),

@@ -30,6 +30,10 @@ pub(crate) fn write_lines(layout: &Layout, output: PathBuf, lines: Vec<OsString>
     job
 }
 
+pub(crate) fn print_lines(layout: &Layout, lines: Vec<OsString>) -> Job {
+    file_job(layout, OwnStep::Print { lines })
+}
+
 /// A run does such a step itself, so only a program that starts the jobs on its own needs the helper.
 fn file_job(layout: &Layout, step: OwnStep) -> Job {
     let helper = layout.helper.as_deref().unwrap_or(Path::new("offload-driver"));
@@ -53,6 +57,12 @@ pub(crate) enum OwnStep {
     Join { output: PathBuf, parts: Vec<PathBuf> },
     /// The same, after what `output` already holds.
     Append { output: PathBuf, parts: Vec<PathBuf> },
+    /// Runs `command`, which makes up a module id. If that holds a process number, runs it again with a lasting id.
+    SettleModuleId { file: PathBuf, seed: OsString, command: Vec<OsString> },
+    /// Prints lines to standard output.
+    Print { lines: Vec<OsString> },
+    /// Prints lines to standard error. Its words end in two flags for which sccache takes it for a step of nvcc.
+    Warn { lines: Vec<OsString> },
     /// Writes a response file.
     Write { output: PathBuf, lines: Vec<OsString> },
 }
@@ -99,6 +109,19 @@ impl OwnStep {
                 words.extend(["append".into(), output.into()]);
                 words.extend(parts.into_iter().map(OsString::from));
             }
+            Self::SettleModuleId { file, seed, command } => {
+                words.extend(["settle-module-id".into(), file.into(), seed]);
+                words.extend(command);
+            }
+            Self::Print { lines } => {
+                words.push("print".into());
+                words.extend(lines);
+            }
+            Self::Warn { lines } => {
+                words.push("warn".into());
+                words.extend(lines);
+                words.extend(["-E".into(), "-D__NVCC__".into()]);
+            }
             Self::Write { output, lines } => {
                 words.extend(["write".into(), output.into()]);
                 words.extend(lines);
@@ -134,6 +157,11 @@ impl OwnStep {
             ("append", [output, parts @ ..]) => {
                 Self::Append { output: output.into(), parts: parts.iter().map(PathBuf::from).collect() }
             }
+            ("settle-module-id", [file, seed, command @ ..]) if !command.is_empty() => {
+                Self::SettleModuleId { file: file.into(), seed: seed.clone(), command: command.to_vec() }
+            }
+            ("print", lines) => Self::Print { lines: lines.to_vec() },
+            ("warn", [lines @ .., _, _]) => Self::Warn { lines: lines.to_vec() },
             ("write", [output, lines @ ..]) => Self::Write { output: output.into(), lines: lines.to_vec() },
             _ => return None,
         })

@@ -10,4 +10,5 @@ mod words;
 pub(super) use backend::NvccBackend;
 pub(super) use own_command::OwnCommand;
 pub(crate) use products::keep_lto_ir;
-pub(super) use split::{Passes, Splitter};
+pub(super) use split::Passes;
+pub(crate) use split::{MAKES_MODULE_ID, Splitter};

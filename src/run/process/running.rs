@@ -44,6 +44,7 @@ impl<'a> Running<'a> {
     pub fn start(
         job: &'a Job,
         environment: &Environment,
+        temporary_files: &Path,
         supervisor: &dyn Supervisor,
     ) -> Result<Self, Failure> {
         let (stdout, child_stdout) = capture()?;
@@ -51,6 +52,9 @@ impl<'a> Running<'a> {
         let program = Path::new(&job.argv()[0]);
         let mut command = environment.command(program);
         command.args(&job.argv()[1..]).envs(job.env()).stdin(Stdio::null()).stderr(child_stderr);
+        if job.leaves_temporary_files {
+            command.env("TMPDIR", temporary_files);
+        }
         // An output that is a link may be `/dev/stdout`. If that led to our plain file, clang would rename its
         // output over the link.
         let may_write_to_stdout = job.outputs().iter().any(|path| environment.reach(path).is_symlink());

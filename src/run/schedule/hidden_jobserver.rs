@@ -8,6 +8,8 @@ use std::path::PathBuf;
 
 use jobserver::Client;
 
+use crate::run::process::lineage::Process;
+
 /// The `jobserver` crate reads this variable before MAKEFLAGS.
 const OVERRIDE: &str = "CARGO_MAKEFLAGS";
 
@@ -31,21 +33,13 @@ pub(crate) fn connect() -> Option<Client> {
 fn pipe_of_make(makeflags: &str) -> Option<PathBuf> {
     let (_, descriptors) = makeflags.rsplit_once("--jobserver-auth=")?;
     let (read_end, write_end) = descriptors.split(' ').next()?.split_once(',')?;
-    let mut ancestors = std::iter::successors(Some(std::process::id()), |&pid| parent_of(pid));
-    let make = ancestors.find(|&pid| is_make(pid))?;
-    let end = |number: &str| Some(PathBuf::from(format!("/proc/{make}/fd/{}", number.parse::<u32>().ok()?)));
+    let is_make = |process: &Process| {
+        fs::read_to_string(process.file("comm")).is_ok_and(|name| matches!(name.trim_end(), "make" | "gmake"))
+    };
+    let make = Process::this().ancestors().find(is_make)?;
+    let end = |number: &str| Some(make.file(&format!("fd/{}", number.parse::<u32>().ok()?)));
     let (read_end, write_end) = (end(read_end)?, end(write_end)?);
     let pipe = fs::read_link(&read_end).ok()?;
     let is_one_pipe = pipe.to_str()?.starts_with("pipe:") && fs::read_link(write_end).ok()? == pipe;
     if is_one_pipe { Some(read_end) } else { None }
-}
-
-fn is_make(pid: u32) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/comm"))
-        .is_ok_and(|name| matches!(name.trim_end(), "make" | "gmake"))
-}
-
-fn parent_of(pid: u32) -> Option<u32> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
 }

@@ -29,6 +29,7 @@ pub(super) fn give_head_start(cicc: &mut Job, real_id: &Path, folder: &Path, hel
     let mut check = Job::new(cicc.kind, cicc.arch, helper);
     check.args(step.arguments());
     check.env.clone_from(&cicc.env);
+    check.leaves_temporary_files = true;
     check.inputs = [&cicc.inputs[..], std::slice::from_ref(&guessed_id)].concat();
     check.outputs.push(stamp);
 

@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::head_start::give_head_start;
 use super::listing::Listing;
+use super::reproducible::{Seed, hide_folder};
 use super::step::{
     EMBEDDED_FATBIN, GENERATED_SOURCE, MAKES_MODULE_ID, MODULE_ID, STUB, Step, Tool, paths_in,
 };
@@ -30,6 +31,7 @@ pub(super) struct JobList<'a> {
     layout: &'a Layout,
     /// Where the intermediate files go, unless the user has chosen a folder to keep them in.
     folder: &'a Path,
+    seed: Seed,
     env: Vec<(String, OsString)>,
     search_path: Vec<PathBuf>,
     /// The user's inputs, and what the steps so far have written.
@@ -43,7 +45,7 @@ pub(super) struct JobList<'a> {
 }
 
 impl<'a> JobList<'a> {
-    pub fn new(task: Task<'a>, folder: &'a Path, listing: &Listing, inputs: &[PathBuf]) -> Self {
+    pub fn new(task: Task<'a>, folder: &'a Path, listing: &Listing, inputs: &[PathBuf], seed: Seed) -> Self {
         let Task { system, layout, .. } = task;
         let is_for_tools = |name: &str| !name.starts_with('_') && !SPELLED_OUT.contains(&name);
         let variables: IndexMap<_, _> =
@@ -52,6 +54,7 @@ impl<'a> JobList<'a> {
             system,
             layout,
             folder,
+            seed,
             env: variables.into_iter().map(|(name, value)| (name, value.into())).collect(),
             search_path: match listing.variable("PATH") {
                 Some(path) => std::env::split_paths(path).collect(),
@@ -71,12 +74,19 @@ impl<'a> JobList<'a> {
         self.system.find_program_in(&self.search_path, Path::new(name)).ok_or_else(missing)
     }
 
-    pub fn add(&mut self, step: Step) -> Result<(), Unsplit> {
+    /// The step's command, without its files.
+    pub fn job_of(&self, step: &Step) -> Result<Job, Unsplit> {
         let mut job =
-            Job::new(kind_of(&step), step.arch().map(Arch::Nvidia), self.find_program(&step.argv[0])?);
+            Job::new(kind_of(step), step.arch().map(Arch::Nvidia), self.find_program(&step.argv[0])?);
         job.args(&step.argv[1..]);
         job.env.clone_from(&self.env);
         job.effort = effort_of(step.tool);
+        job.leaves_temporary_files = step.tool == Tool::Cicc && self.layout.launcher.is_empty();
+        Ok(job)
+    }
+
+    pub fn add(&mut self, step: Step) -> Result<(), Unsplit> {
+        let mut job = self.job_of(&step)?;
         job.inputs = self.inputs_of(&step)?;
         for output in step.outputs() {
             if !self.files.insert(output.to_owned()) {
@@ -96,6 +106,7 @@ impl<'a> JobList<'a> {
                 OwnStep::Afresh { output: job.outputs[0].clone(), command: std::mem::take(&mut job.argv) };
             job.arg(self.helper()?).args(afresh.arguments());
         }
+        self.make_reproducible(&step, &mut job);
         // A cache needs the same command every time, and has no use for a second try.
         let check = if self.layout.launcher.is_empty() { self.try_head_start(&step, &mut job) } else { None };
         if can_be_cached(&step) {
@@ -141,6 +152,21 @@ impl<'a> JobList<'a> {
         self.jobs.push(job);
         self.steps_in_earlier_rules = self.steps.len();
         Ok(())
+    }
+
+    fn make_reproducible(&self, step: &Step, job: &mut Job) {
+        if step.tool == Tool::HostCompiler && self.layout.removes_intermediates {
+            job.argv.splice(1..1, hide_folder(step, self.folder).map(OsString::from));
+        }
+        if let (Seed::ToSettle(seed), Some(file), Ok(helper)) =
+            (&self.seed, step.value(MODULE_ID), self.helper())
+            && step.has(MAKES_MODULE_ID)
+            && self.layout.launcher.is_empty()
+        {
+            let command = std::mem::take(&mut *job.argv);
+            job.arg(helper)
+                .args(OwnStep::SettleModuleId { file: file.into(), seed: seed.into(), command }.arguments());
+        }
     }
 
     fn helper(&self) -> Result<&'a Path, Unsplit> {

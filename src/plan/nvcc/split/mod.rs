@@ -7,7 +7,10 @@
 mod head_start;
 mod jobs;
 mod listing;
+mod reproducible;
 mod splitter;
 mod step;
 
-pub(in crate::plan) use splitter::{Passes, Splitter};
+pub(in crate::plan) use splitter::Passes;
+pub(crate) use splitter::Splitter;
+pub(crate) use step::MAKES_MODULE_ID;

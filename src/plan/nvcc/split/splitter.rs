@@ -8,6 +8,7 @@ use clap_lex::OsStrExt;
 
 use super::jobs::JobList;
 use super::listing::{Line, Listing};
+use super::reproducible::{Seed, give_seed};
 use super::step::{MODULE_ID, REGISTRATIONS, STUB, Step, Tool, arch_of_pass};
 use crate::base::{Compiler, System};
 use crate::gpu::Sm;
@@ -22,7 +23,7 @@ use crate::request::args::{
 /// nvcc's commands would misread a folder with one of these in its name.
 const AWKWARD_IN_FOLDER: [char; 6] = [',', '"', '\\', '$', '`', '\n'];
 
-pub(in crate::plan) struct Splitter<'a>(pub Task<'a>);
+pub(crate) struct Splitter<'a>(pub Task<'a>);
 
 pub(in crate::plan) struct Steps {
     pub jobs: Vec<Job>,
@@ -34,7 +35,7 @@ pub(in crate::plan) type Passes = Vec<(Option<Sm>, Vec<Macro>)>;
 
 impl Splitter<'_> {
     /// `folder` is for the intermediate files.
-    pub fn split(&self, whole: &Job, folder: &Path) -> Result<Steps, Unsplit> {
+    pub(in crate::plan) fn split(&self, whole: &Job, folder: &Path) -> Result<Steps, Unsplit> {
         if let Some(name) = self.0.layout.launcher.cache()
             && !self.0.layout.launcher.is_sccache()
         {
@@ -54,7 +55,8 @@ impl Splitter<'_> {
         if !self.0.layout.launcher.is_empty() {
             give_stubs_lasting_names(&mut steps);
         }
-        let mut list = JobList::new(self.0, folder, &listing, &whole.inputs);
+        let seed = give_seed(self.0, whole, &mut steps);
+        let mut list = JobList::new(self.0, folder, &listing, &whole.inputs, seed);
         let mut to_remove = Vec::new();
         for line in listing.lines {
             match line {
@@ -79,10 +81,25 @@ impl Splitter<'_> {
     }
 
     /// The macros of each pass of a command that is not going to run.
-    pub fn passes(&self, argv: &[OsString]) -> Result<Passes, Unsplit> {
+    pub(in crate::plan) fn passes(&self, argv: &[OsString]) -> Result<Passes, Unsplit> {
         let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.0.system, &argv[1..]);
         let flags = command_line.around(&command_line.args);
         Ok(passes_in(&self.ask(&argv[0], &command_line, &flags, Path::new("."))?))
+    }
+
+    /// A job for each pass of a compile, which prints its preprocessed text.
+    pub fn preprocessors(&self, argv: &[OsString]) -> Result<Vec<Job>, Unsplit> {
+        let command_line = CommandLine::read_for_compiler(Grammar::Nvcc, self.0.system, &argv[1..]);
+        let (flags, folder) = (command_line.around(&command_line.args), Path::new("."));
+        let listing = self.ask(&argv[0], &command_line, &flags, folder)?;
+        let list = JobList::new(self.0, folder, &listing, &[], Seed::Given);
+        let mut jobs = Vec::new();
+        for step in listing.lines.iter().filter_map(Line::step).filter(|step| step.macros().is_some()) {
+            let mut step = step.clone();
+            step.set_value("-o", "-");
+            jobs.push(list.job_of(&step)?);
+        }
+        Ok(jobs)
     }
 
     fn ask(

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::base::program_name;
+use crate::base::{Release, program_name};
 use crate::gpu::{Sm, Suffix};
 use crate::plan::defines::Macro;
 
@@ -25,7 +25,7 @@ pub(super) enum Tool {
 
 /// The flags with which cudafe++ and cicc name their files.
 pub(super) const MODULE_ID: &str = "--module_id_file_name";
-pub(super) const MAKES_MODULE_ID: &str = "--gen_module_id_file";
+pub(crate) const MAKES_MODULE_ID: &str = "--gen_module_id_file";
 pub(super) const STUB: &str = "--stub_file_name";
 pub(super) const GENERATED_SOURCE: &str = "--gen_c_file_name";
 pub(super) const EMBEDDED_FATBIN: &str = "--include_file_name";
@@ -122,6 +122,12 @@ impl Step {
         } else {
             None
         }
+    }
+
+    /// The release of CUDA, which nvcc tells the preprocessor.
+    pub fn release(&self) -> Option<Release> {
+        let number = |name| self.argv.iter().find_map(|word| word.strip_prefix(name)?.parse().ok());
+        Some(Release::new(number("-D__CUDACC_VER_MAJOR__=")?, number("-D__CUDACC_VER_MINOR__=")?))
     }
 
     pub fn arch(&self) -> Option<Sm> {

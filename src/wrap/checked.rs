@@ -1,0 +1,188 @@
+//! How a checked command runs: split, whole, or through a cache.
+
+use std::ffi::OsString;
+
+use super::compiler::Wrapped;
+use super::every_pass::{every_pass, identity_of_compiler};
+use super::in_front::dry_run_with_warnings;
+use super::log::{self, Handling};
+use super::split::split;
+use super::stand_in::option_words;
+use crate::base::{
+    Code, Compiler, Diagnostic, Diagnostics, Environment, Family, Launcher, Reported, System, glued, shell,
+};
+use crate::pipeline::Pipeline;
+use crate::plan::{BEHIND_CCACHE, Grain, Job, Layout, Plan, Task, WholeCommand, callback};
+use crate::request::Options;
+use crate::request::args::{Flag, NvccSetting, Stop};
+
+/// The role in which ccache calls us on a miss.
+pub(crate) const CCACHE_MISS: &str = "miss";
+
+/// What is to run in place of a compiler's command.
+#[derive(Debug)]
+pub struct WrappedCommand {
+    pub(crate) argv: Vec<OsString>,
+    pub(crate) plan: Option<Plan>,
+    pub(crate) environment: Environment,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+/// How `wrap` was reached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Caller {
+    /// `offload-driver wrap` stands in the build's command.
+    Launcher,
+    /// Through a link or a script with the compiler's name.
+    StandIn,
+    /// The ccache that we have started lacks the object. The command has been reviewed.
+    CcacheMiss,
+    /// That ccache wants the preprocessed text.
+    EveryPass,
+}
+
+/// A command that has passed its checks.
+pub(super) struct Checked<'a> {
+    pub task: Task<'a>,
+    pub pipeline: &'a Pipeline<'a>,
+    pub compiler: &'a Compiler,
+    pub wrapped: Option<Wrapped<'a>>,
+    pub argv: Vec<OsString>,
+    pub caller: Caller,
+}
+
+impl Checked<'_> {
+    pub fn build(&self, diagnostics: &mut Diagnostics) -> Result<WrappedCommand, Reported> {
+        let Task { system, request, layout } = self.task;
+        let mut launcher = layout.launcher.clone();
+        let mut variables = Vec::new();
+        let is_gpu_compile =
+            request.has_device_source() || (self.is_nvcc() && request.sources().next().is_some());
+        if is_gpu_compile && self.compiler.family.builds_gpu_code() {
+            let hides_device_passes = !self.is_nvcc() && !request.has_hip();
+            let writes_depfile = request.all_flags.has(Flag::WriteDepfile);
+            match (WholeCommand { is_nvcc: self.is_nvcc(), hides_device_passes, writes_depfile })
+                .variables_for_cache(self.task)
+            {
+                Some(needed) => variables = needed,
+                None => launcher.0.clear(),
+            }
+        }
+        let calls_back = variables.iter().any(|(name, _)| name == BEHIND_CCACHE);
+
+        let mut plan = None;
+        if layout.grain == Grain::Steps
+            && let Some(wrapped) = &self.wrapped
+        {
+            // On a miss the command comes back, and is split then.
+            let mut unheard = Diagnostics::default();
+            plan = split(
+                wrapped,
+                &self.argv,
+                request,
+                layout.clone(),
+                if calls_back { &mut unheard } else { diagnostics },
+            );
+            diagnostics.stop_on_errors()?;
+        }
+        if plan.is_none() && launcher.is_empty() && !layout.launcher.is_empty() {
+            let message = format!(
+                "{} could miss a change to this command's device code, so it runs uncached",
+                layout.launcher.cache().unwrap_or_default()
+            );
+            diagnostics.push(Code::CacheBypassed.note(message));
+        }
+        if calls_back {
+            variables.extend(self.variables_for_miss());
+        }
+        self.log(match &plan {
+            Some(_) => Handling::Split,
+            None if calls_back => Handling::GivenToCcache,
+            None if is_gpu_compile => Handling::Whole,
+            None => Handling::PassedOn,
+        });
+        let mut changes: Vec<_> =
+            variables.iter().map(|(name, value)| (name.as_str(), Some(value.clone()))).collect();
+        if calls_back {
+            changes.splice(..0, [("CCACHE_DEPEND", None), ("CCACHE_NODEPEND", None)]);
+        }
+        Ok(WrappedCommand { plan, ..self.whole(&launcher, &system.with_variables(changes)) })
+    }
+
+    /// Has ccache call us again on a miss, with the same options. A prefix of the user's, such as distcc, follows.
+    fn variables_for_miss(&self) -> Vec<(String, OsString)> {
+        const PREFIX: &str = "CCACHE_PREFIX";
+        let Task { system, layout, .. } = self.task;
+        let Some(helper) = &layout.helper else { return Vec::new() };
+        let mut variables = callback(system, helper, PREFIX, CCACHE_MISS);
+        if let (Some((_, ours)), Some(users)) = (variables.last_mut(), system.variable(PREFIX)) {
+            ours.push(glued(" ", users));
+        }
+        let options = Options { policy: self.pipeline.options.policy.clone(), ..Options::default() };
+        let words = option_words(&options, &Layout { launcher: Launcher::default(), ..layout.clone() });
+        variables.push((BEHIND_CCACHE.to_owned(), shell::os_string(shell::line(&words))));
+        variables
+    }
+
+    /// The answers to the questions of an sccache in front.
+    pub fn for_sccache(&self, diagnostics: &mut Diagnostics) -> Result<WrappedCommand, Reported> {
+        let Task { system, request, layout } = self.task;
+        if !self.is_nvcc() {
+            if request.stop != Stop::Preprocess {
+                return self.build(diagnostics);
+            }
+            self.log(Handling::PassedOn);
+            let options = option_words(&self.pipeline.options, layout);
+            return self.print_every_pass(
+                Some(identity_of_compiler(self.task, &self.compiler.path, &options)),
+                diagnostics,
+            );
+        }
+        // Of its two dry runs, the one with a folder gives the host compiler's steps.
+        if request.flags.nvcc(NvccSetting::ListSteps).is_some()
+            && request.flags.nvcc(NvccSetting::KeepFolder).is_some()
+        {
+            self.log(Handling::LeftToSccache);
+            let warnings: Vec<&Diagnostic> = diagnostics.iter().collect();
+            if let (Some(helper), false) = (&layout.helper, warnings.is_empty()) {
+                return Ok(self.as_jobs(vec![dry_run_with_warnings(&self.argv, helper, &warnings)]));
+            }
+        }
+        Ok(self.whole(&Launcher::default(), system))
+    }
+
+    pub fn print_every_pass(
+        &self,
+        more: Option<Job>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<WrappedCommand, Reported> {
+        let jobs =
+            every_pass(self.task, self.compiler, &self.argv).map_err(|error| diagnostics.refuse(error))?;
+        Ok(self.as_jobs(jobs.into_iter().chain(more).collect()))
+    }
+
+    pub fn whole(&self, launcher: &Launcher, system: &System) -> WrappedCommand {
+        let (argv, environment) = ([&launcher.0[..], &self.argv].concat(), system.environment().clone());
+        WrappedCommand { argv, plan: None, environment, diagnostics: Vec::new() }
+    }
+
+    pub fn as_jobs(&self, jobs: Vec<Job>) -> WrappedCommand {
+        let system = self.task.system;
+        WrappedCommand {
+            plan: Some(Plan::of_jobs(jobs, system.environment())),
+            ..self.whole(&Launcher::default(), system)
+        }
+    }
+
+    fn log(&self, handling: Handling) {
+        let mut command = Vec::new();
+        if self.caller != Caller::CcacheMiss {
+            command = [&[self.compiler.path.clone().into()], &self.argv[1..]].concat();
+        }
+        log::append(self.task.system, handling, &command);
+    }
+
+    fn is_nvcc(&self) -> bool {
+        self.compiler.family == Family::Nvcc
+    }
+}
