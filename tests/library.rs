@@ -181,3 +181,36 @@ fn names_parse_and_show_their_parts() {
     assert_eq!("amd".parse::<Vendor>().unwrap(), Vendor::Amd);
     assert!("gfx90a".parse::<Sm>().unwrap_err().has(Code::ArchUnknown));
 }
+
+#[test]
+fn the_library_writes_the_shim_of_the_command_and_runs_a_build_through_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let nvcc = script(folder.path().join("cuda/bin/nvcc"), "");
+    let machine = bare_machine().into_iter().map(|(name, value)| (name.into(), value.into()));
+    let state = [("OFFLOAD_DRIVER_STATE".into(), folder.path().join("state").into_os_string())];
+    let variables: Vec<(std::ffi::OsString, std::ffi::OsString)> = machine.chain(state).collect();
+    let library = Driver::new()
+        .environment(variables)
+        .working_folder(folder.path())
+        .split(false)
+        .skip_unsupported(true);
+    assert!(library.shim("a", [&nvcc]).unwrap_err().has(Code::Usage));
+
+    let library = library.helper(common::DRIVER);
+    let shim = library.shim("a", [&nvcc]).unwrap();
+    let [(written, compiler)] = shim.compilers().collect::<Vec<_>>()[..] else { panic!("{shim:?}") };
+    assert_eq!(compiler, nvcc);
+    driver(["shim", "--no-split", "--skip-unsupported", "--compiler"])
+        .arg(&nvcc)
+        .arg(folder.path().join("b"))
+        .ok();
+    assert_eq!(std::fs::read(written).unwrap(), std::fs::read(folder.path().join("b/bin/nvcc")).unwrap());
+
+    write(folder.path().join("k.cu"), "");
+    let build = library.exec([nvcc.to_str().unwrap(), "-c", "k.cu"]).unwrap();
+    assert_eq!(library.summary(&build).unwrap().diagnostics()[0].code(), Code::NeverCalled);
+    build.command().ok();
+    let summary = library.summary(&build).unwrap();
+    assert_eq!((summary.split(), summary.whole(), summary.diagnostics()), (0, 1, &[][..]));
+    assert!(library.compile_commands_of(&build, "none.json").unwrap().to_json().contains("k.cu"));
+}

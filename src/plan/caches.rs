@@ -91,7 +91,7 @@ impl WholeCommand {
         let mut variables = Variables::new();
         if layout.launcher.is_sccache() {
             if !self.is_nvcc {
-                variables.extend(with_steering(system, "SCCACHE_C_CUSTOM_CACHE_BUSTER"));
+                variables.extend(with_steering(system, &[], "SCCACHE_C_CUSTOM_CACHE_BUSTER"));
             }
             return if self.hides_device_passes { None } else { Some(variables) };
         }
@@ -110,17 +110,17 @@ impl WholeCommand {
             if has_full_depfile { "CCACHE_DEPEND" } else { "CCACHE_NODEPEND" }.to_owned(),
             "1".into(),
         ));
-        variables.extend(with_steering(system, "CCACHE_NAMESPACE"));
+        // ccache neither hashes `-dc` nor preprocesses with it, although it defines a macro.
+        if self.is_nvcc && request.flags.has(Flag::Stop(Stop::RelocatableObject)) {
+            let earlier = system.variable("NVCC_APPEND_FLAGS").unwrap_or_default();
+            variables.push(("NVCC_APPEND_FLAGS".to_owned(), glued(earlier, " -rdc=true")));
+        }
+        variables.extend(with_steering(system, &variables, "CCACHE_NAMESPACE"));
         let Some(helper) = &layout.helper else {
             return if has_full_depfile { Some(variables) } else { None };
         };
         variables.push((BEHIND_CCACHE.to_owned(), OsString::new()));
         variables.extend(callback(system, helper, "CCACHE_PREFIX_CPP", EVERY_PASS));
-        // It leaves `-dc` out too, which defines a macro.
-        if self.is_nvcc && request.flags.has(Flag::Stop(Stop::RelocatableObject)) {
-            let earlier = system.variable("NVCC_APPEND_FLAGS").unwrap_or_default();
-            variables.push(("NVCC_APPEND_FLAGS".to_owned(), glued(earlier, " -rdc=true")));
-        }
         Some(variables)
     }
 }
@@ -141,8 +141,19 @@ pub(crate) fn callback(system: &System, helper: &Path, variable: &str, role: &st
 }
 
 /// Adds a mark of the steering variables, if any is set, to a variable that the cache hashes.
-fn with_steering(system: &System, hashed: &str) -> Option<(String, OsString)> {
-    let values = STEERING_VARIABLES.map(|name| system.variable(name).unwrap_or_default());
+fn with_steering(
+    system: &System,
+    changed: &[(String, OsString)],
+    hashed: &str,
+) -> Option<(String, OsString)> {
+    let value_of = |name| {
+        changed
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| value.clone())
+            .or(system.variable(name))
+    };
+    let values = STEERING_VARIABLES.map(|name| value_of(name).unwrap_or_default());
     if values.iter().all(|value| value.is_empty()) {
         return None;
     }

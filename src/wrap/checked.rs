@@ -144,8 +144,8 @@ impl Checked<'_> {
         {
             self.log(Handling::LeftToSccache);
             let warnings: Vec<&Diagnostic> = diagnostics.iter().collect();
-            if let (Some(helper), false) = (&layout.helper, warnings.is_empty()) {
-                return Ok(self.as_jobs(vec![dry_run_with_warnings(&self.argv, helper, &warnings)]));
+            if layout.helper.is_some() && !warnings.is_empty() {
+                return Ok(self.as_jobs(dry_run_with_warnings(layout, &self.argv, &warnings)));
             }
         }
         Ok(self.whole(&Launcher::default(), system))

@@ -13,8 +13,10 @@ use std::path::{Path, PathBuf};
 
 use clap_lex::OsStrExt;
 
-use crate::base::{Code, Diagnostic, Diagnostics, Launcher, Reported, System, program_name, shell};
-use crate::plan::{BEHIND_CCACHE, Job, JobKind, OwnStep};
+use crate::base::{
+    Code, Diagnostic, Diagnostics, Launcher, Reported, System, glued, join, program_name, shell,
+};
+use crate::plan::{BEHIND_CCACHE, Job, JobKind, Layout, warn};
 use crate::request::Request;
 use crate::request::args::{Flag, Stop};
 use crate::run::{Process, state_folder};
@@ -128,12 +130,14 @@ fn note_for(system: &System, ccache: Process) -> Option<PathBuf> {
 }
 
 /// sccache runs the steps of nvcc's dry run itself, and drops all else that it prints. So the warnings become a step.
-pub(super) fn dry_run_with_warnings(argv: &[OsString], helper: &Path, warnings: &[&Diagnostic]) -> Job {
-    let lines = warnings
-        .iter()
-        .flat_map(|warning| warning.to_string().lines().map(OsString::from).collect::<Vec<_>>());
-    let step = [vec![helper.into()], OwnStep::Warn { lines: lines.collect() }.arguments()].concat();
-    let mut job = Job::new(JobKind::Compile, None, &argv[0]);
-    job.args(&argv[1..]).preface = format!("#$ {}\n", String::from_utf8_lossy(&shell::line(&step)));
-    job
+pub(super) fn dry_run_with_warnings(
+    layout: &Layout,
+    argv: &[OsString],
+    warnings: &[&Diagnostic],
+) -> Vec<Job> {
+    let mut dry_run = Job::new(JobKind::Compile, None, &argv[0]);
+    dry_run.args(&argv[1..]);
+    let step = warn(layout, join(warnings, "\n").lines().map(OsString::from).collect());
+    let line = glued("#$ ", shell::os_string(shell::line(step.argv())));
+    vec![dry_run, warn(layout, vec![line])]
 }

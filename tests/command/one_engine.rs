@@ -247,13 +247,14 @@ fn each_commands_json_is_the_librarys_answer() {
         ("explain --format=json", Ok((true, Code::to_json(Code::ALL)))),
         ("generate schema", Ok((true, offload_driver::json_schema()))),
     ];
-    // `wrap` prints no JSON, and the tests above compare it.
+    // `wrap`, `shim` and `exec` print no JSON. The tests above compare the first, and `tests/library.rs` has the others.
     let help = root.driver("--help").ok();
     let commands = Regex::new(r"(?m)^  ([a-z][a-z-]+)  +[A-Z]").unwrap();
     let commands: Vec<&str> =
         commands.captures_iter(&help).map(|found| found.get(1).unwrap().as_str()).collect();
     assert!(commands.len() > 10, "{help}");
-    for command in commands.into_iter().filter(|command| !["wrap", "help"].contains(command)) {
+    for command in commands.into_iter().filter(|command| !["wrap", "shim", "exec", "help"].contains(command))
+    {
         assert!(cases.iter().any(|(line, _)| line.starts_with(command)), "no case has `{command}`");
     }
     for (line, answer) in cases {

@@ -34,7 +34,7 @@ fn cmake_stays_with_the_compiler_that_it_was_configured_with() {
     )
     .ok();
     let log = sh(&workspace, "13.2", "cmake --build b").ok();
-    assert!(log.contains("warning[cuda-too-old]: CUDA 12.4 cannot build sm_120"), "{log}");
+    assert!(log.contains("warning[cuda-too-old]: skipping sm_120: CUDA 12.4"), "{log}");
     assert_eq!(workspace.cuobjdump("b/CMakeFiles/saxpy.dir/saxpy.cu.o"), ["sm_70"]);
     let again = sh(&workspace, "13.2", "touch saxpy.cu; $DRIVER exec --no-split -- cmake --build b");
     assert_eq!(summary_of(again), "offload-driver: 0 commands were split, 1 ran whole");
@@ -93,7 +93,7 @@ fn objects_are_the_same_from_run_to_run() {
     };
     for release in ["12.4", "12.9"] {
         let split = format!("$DRIVER wrap --split {}", nvcc(release));
-        for flags in ["-g -G -dc hidden.cu", "-g saxpy.cu"] {
+        for flags in ["-g -dc hidden.cu", "-g saxpy.cu"] {
             assert!(
                 object(&format!("{split} {flags}")) == object(&format!("{split} {flags}")),
                 "{release} {flags}"

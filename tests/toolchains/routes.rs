@@ -9,10 +9,12 @@ use crate::kit::{Workspace, installed};
 
 /// Each input leaves a number of its own in the object. Only the oldest architecture's pass reads the header.
 const SOURCE: &str = r#"
+__attribute__((device)) int in_one_pass[3] = {
 #if __CUDA_ARCH__ && __CUDA_ARCH__ < 900
 #include "n.h"
-__attribute__((device)) int in_one_pass[] = {HEADER, EDITED, 7300000 + __CUDA_ARCH__};
+HEADER, EDITED, 7300000 + __CUDA_ARCH__
 #endif
+};
 #ifndef VARIABLE
 #define VARIABLE 7400001
 #endif

@@ -34,6 +34,10 @@ pub(crate) fn print_lines(layout: &Layout, lines: Vec<OsString>) -> Job {
     file_job(layout, OwnStep::Print { lines })
 }
 
+pub(crate) fn warn(layout: &Layout, lines: Vec<OsString>) -> Job {
+    file_job(layout, OwnStep::Warn { lines })
+}
+
 /// A run does such a step itself, so only a program that starts the jobs on its own needs the helper.
 fn file_job(layout: &Layout, step: OwnStep) -> Job {
     let helper = layout.helper.as_deref().unwrap_or(Path::new("offload-driver"));
