@@ -92,7 +92,7 @@ pub mod cli;
 #[cfg(feature = "inspect")]
 pub use api::inspect;
 pub use api::{Catalogue, Driver, Inventory, Resolution, build};
-pub use base::{Code, Diagnostic, Error, Release, Releases, Severity};
+pub use base::{Code, Diagnostic, Error, Memory, Release, Releases, Severity};
 pub use discover::{Installation, InstallationKind, Lack};
 #[cfg(feature = "run")]
 pub use doctor::{Checkup, ToolCheck};

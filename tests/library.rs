@@ -186,6 +186,7 @@ fn names_parse_and_show_their_parts() {
 fn the_library_writes_the_shim_of_the_command_and_runs_a_build_through_one() {
     let folder = tempfile::tempdir().unwrap();
     let nvcc = script(folder.path().join("cuda/bin/nvcc"), "");
+    write(folder.path().join("cuda/include/cuda.h"), "#define CUDA_VERSION 12090\n");
     let machine = bare_machine().into_iter().map(|(name, value)| (name.into(), value.into()));
     let state = [("OFFLOAD_DRIVER_STATE".into(), folder.path().join("state").into_os_string())];
     let variables: Vec<(std::ffi::OsString, std::ffi::OsString)> = machine.chain(state).collect();
@@ -212,5 +213,6 @@ fn the_library_writes_the_shim_of_the_command_and_runs_a_build_through_one() {
     build.command().ok();
     let summary = library.summary(&build).unwrap();
     assert_eq!((summary.split(), summary.whole(), summary.diagnostics()), (0, 1, &[][..]));
-    assert!(library.compile_commands_of(&build, "none.json").unwrap().to_json().contains("k.cu"));
+    let database = library.compile_commands_of(&build, "none.json").unwrap();
+    assert!(database.to_json().contains("k.cu"), "{database:?}");
 }

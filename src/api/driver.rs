@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::base::{Code, Environment, Launcher, Origin, Release, Releases, Selector, glued};
+use crate::base::{Code, Environment, Launcher, Memory, Origin, Release, Releases, Selector, glued};
 use crate::gpu::{Capability, Vendor};
 use crate::plan::{Grain, Layout};
 use crate::request::list::Dialect;
@@ -209,6 +209,13 @@ impl Driver {
     /// Has the commands of a shim run this many jobs at once, as `-j` does.
     pub fn jobs(mut self, jobs: NonZeroUsize) -> Self {
         self.layout.limits.jobs = Some(jobs);
+        self
+    }
+
+    /// Sets the memory budget, which the steps of all this user's runs share. It is [`Memory::Auto`] for a run and for a
+    /// split command, unless `OFFLOAD_DRIVER_MEMORY` names another.
+    pub fn memory(mut self, budget: Memory) -> Self {
+        self.layout.limits.memory = Some(budget);
         self
     }
 

@@ -95,7 +95,10 @@ impl Driver {
         if command.is_empty() {
             return Err(Code::Usage.error("there is no command to run").into());
         }
-        Ok(prepare_build(&self.shim_writer(&self.system()), &command)?)
+        let system = &self.system();
+        // A bad variable is to be refused once, and not by each compile.
+        self.layout.limits.with_variable(system)?;
+        Ok(prepare_build(&self.shim_writer(system), &command)?)
     }
 
     /// Says how the commands of that build were run, and warns if there were none. Needs the feature `run`.
@@ -144,7 +147,8 @@ impl Plan {
 }
 
 impl WrappedCommand {
-    /// The jobs that do what the command would. `None` if it is to run whole.
+    /// The jobs that do what the command would: its steps, or within a memory budget the whole command as one job. `None`
+    /// if [`Self::command`] is to run.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()
     }

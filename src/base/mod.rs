@@ -6,6 +6,7 @@ mod diagnostic;
 #[cfg(any(feature = "json", feature = "run"))]
 mod files;
 mod identity;
+mod memory;
 mod origin;
 mod probe;
 pub(crate) mod shell;
@@ -24,7 +25,10 @@ pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8, ch
 #[cfg(any(feature = "json", feature = "run"))]
 pub(crate) use files::write_whole;
 pub(crate) use identity::Locator;
+pub use memory::Memory;
 pub(crate) use origin::Origin;
+#[cfg(feature = "run")]
+pub(crate) use probe::pause;
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};
 pub(crate) use system::{Environment, System};
 #[cfg(any(feature = "inspect", feature = "json"))]

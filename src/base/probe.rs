@@ -97,3 +97,9 @@ fn listen(mut command: Command, reader: PipeReader) -> Result<Transcript, NoAnsw
     });
     transcript.inspect_err(|_| kill_late_child(id))
 }
+
+/// For a wait that nothing else can end. Parking would use up the token that says that a job has ended.
+#[cfg(feature = "run")]
+pub(crate) fn pause(time: Duration) {
+    thread::sleep(time);
+}

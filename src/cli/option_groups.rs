@@ -8,7 +8,7 @@ use std::str::FromStr;
 use clap::{Args, ValueEnum, ValueHint};
 
 use crate::api::Driver;
-use crate::base::{Code, Diagnostic, Error, Origin, Releases, Selector, System, Version, join};
+use crate::base::{Code, Diagnostic, Error, Memory, Origin, Releases, Selector, System, Version, join};
 use crate::gpu::{Capability, Vendor};
 use crate::request::BuildTool;
 
@@ -154,6 +154,9 @@ pub(crate) struct Wrapping {
     /// Run this many jobs at once [default: as the build's jobserver allows, else one for each idle core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// The memory for the steps of all your builds together: 12G, 1500M, 80%, auto or off [default: auto where commands are split]
+    #[arg(long, value_name = "SIZE", value_parser = parsed::<Memory>, allow_hyphen_values = true)]
+    memory: Option<Memory>,
     /// Put this command, such as sccache, before each compile job
     #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
     launcher: Option<String>,
@@ -165,7 +168,8 @@ impl Wrapping {
     }
 
     pub fn driver(&self, splits_by_default: bool) -> Result<Driver, Diagnostic> {
-        let driver = self.jobs.into_iter().fold(self.checks.apply(Driver::new()), Driver::jobs);
+        let mut driver = self.jobs.into_iter().fold(self.checks.apply(Driver::new()), Driver::jobs);
+        driver = self.memory.into_iter().fold(driver, Driver::memory);
         with_launcher(driver.split(self.splits(splits_by_default)), self.launcher.as_deref())
     }
 }

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use super::option_groups::{
     Judging, Output, Places, ReleaseOptions, Selection, Warnings, Wrapping, clang_major, parsed,
 };
+use crate::base::Memory;
 use crate::gpu::{Arch, Capability};
 use crate::request::list::Dialect;
 
@@ -32,6 +33,7 @@ Environment:
   OFFLOAD_ARCH            The list for `resolve`, the CMake module and build scripts
   OFFLOAD_DRIVER_WRAP, OFFLOAD_DRIVER_COMPILER
                           For a link named nvcc, hipcc or clang++: the options of `wrap`, and the real compiler
+  OFFLOAD_DRIVER_MEMORY   The same as --memory
   OFFLOAD_DRIVER_STATE    The folder for what outlasts a command [default: ~/.local/state/offload-driver]
   NO_COLOR                Print no colours
 
@@ -120,6 +122,9 @@ pub(crate) struct PlanOptions {
     /// Run this many jobs at once [default: as make's jobserver allows, else one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// The memory for the steps of all your builds together: 12G, 1500M, 80%, auto or off [default: auto]
+    #[arg(long, value_name = "SIZE", value_parser = parsed::<Memory>, allow_hyphen_values = true)]
+    pub memory: Option<Memory>,
     /// Put this command, such as ccache, before each compile job
     #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
     pub launcher: Option<String>,

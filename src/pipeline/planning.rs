@@ -124,6 +124,10 @@ impl Pipeline<'_> {
         wording: Wording<'_>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Plan, Reported> {
+        if layout.destination.runs() {
+            layout.limits =
+                layout.limits.with_variable(self.system).map_err(|error| diagnostics.refuse(error))?;
+        }
         // nvcc's own `-save-temps` keeps its files elsewhere.
         layout.removes_intermediates =
             layout.destination.runs() && (request.is_nvccs_own || !request.flags.has(Flag::SaveTemps));
@@ -134,7 +138,7 @@ impl Pipeline<'_> {
             .plan(resolved, diagnostics)?;
         #[cfg(feature = "run")]
         let plan = Plan { temporary_folder, ..plan };
-        Ok(plan)
+        Ok(Plan { memory: layout.limits.memory, policy: self.options.policy.clone(), ..plan })
     }
 
     /// Gives a run a temporary folder, unless it has a folder or a launcher. A cache hashes the names of intermediate

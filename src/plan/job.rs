@@ -58,6 +58,10 @@ pub struct Job {
     pub(crate) is_file_step: bool,
     /// If it fails or is ended, a file of its own stays in TMPDIR.
     pub(crate) leaves_temporary_files: bool,
+    /// A cache stands before it, whose server may do the work, or find it done.
+    pub(crate) is_behind_cache: bool,
+    /// It is a whole command that we do not understand well enough to know that it reads no input.
+    pub(crate) reads_standard_input: bool,
     /// How long it takes, roughly and relative to other jobs. It decides only which job starts first.
     pub(crate) effort: u32,
     /// The warnings that the compiler would have printed before it.
@@ -86,6 +90,8 @@ impl Job {
             depfile: None,
             appends: false,
             is_file_step: false,
+            is_behind_cache: false,
+            reads_standard_input: false,
             leaves_temporary_files: false,
             effort: if kind.compiles() { 4 } else { 1 },
             preface: String::new(),
@@ -93,7 +99,8 @@ impl Job {
         }
     }
 
-    pub(super) fn launch_with(&mut self, launcher: &Launcher) {
+    pub(crate) fn launch_with(&mut self, launcher: &Launcher) {
+        self.is_behind_cache = launcher.cache().is_some();
         self.argv.splice(..0, launcher.0.iter().cloned());
     }
 

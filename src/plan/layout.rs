@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use crate::base::{Launcher, System};
+use crate::base::{Diagnostic, Error, Launcher, Memory, Origin, System};
 use crate::request::Request;
 
 /// What every part of the planner works from.
@@ -35,6 +35,19 @@ pub(crate) struct Layout {
 pub(crate) struct Limits {
     /// `-j`
     pub jobs: Option<NonZeroUsize>,
+    /// `--memory`
+    pub memory: Option<Memory>,
+}
+
+impl Limits {
+    /// Takes the budget from its variable, unless the option has given one.
+    pub fn with_variable(self, system: &System) -> Result<Self, Diagnostic> {
+        const VARIABLE: &str = "OFFLOAD_DRIVER_MEMORY";
+        let (None, Some(value)) = (self.memory, system.variable(VARIABLE)) else { return Ok(self) };
+        let located =
+            |mut error: Error| error.diagnostics.remove(0).at(&Origin::assignment(VARIABLE, value.display()));
+        Ok(Self { memory: Some(value.to_string_lossy().parse().map_err(located)?), ..self })
+    }
 }
 
 /// Who gets the jobs.

@@ -34,6 +34,8 @@ pub(crate) use files::own_step::{print_lines, warn};
 pub(crate) use job::HeadStart;
 pub use job::{Job, JobKind};
 pub(crate) use layout::{Destination, Grain, Layout, Task, Wording};
+#[cfg(feature = "run")]
+pub(crate) use nvcc::whole_job;
 pub(crate) use nvcc::{MAKES_MODULE_ID, Splitter};
 pub(crate) use pass::Pass;
 pub(crate) use planner::Planner;

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::defines::Defines;
 use super::files::compilation::is_stream;
 use super::job::Job;
-use crate::base::{Diagnostic, Environment};
+use crate::base::{Diagnostic, Environment, Memory, Policy};
 use crate::gpu::{Target, Vendor};
 use crate::request::args::Side;
 use crate::resolve::{Resolved, Toolchain};
@@ -28,6 +28,10 @@ pub struct Plan {
     /// The folders for intermediate files, beside the outputs, which a run removes if it has made them.
     pub(crate) scratch_folders: Vec<PathBuf>,
     pub(crate) on_failure: OnFailure,
+    /// `None` is the default budget.
+    pub(crate) memory: Option<Memory>,
+    /// What becomes of the warnings of a run.
+    pub(crate) policy: Policy,
     /// Some of its jobs are the steps that a compiler has listed.
     pub(crate) has_listed_steps: bool,
     pub(crate) question: Question,

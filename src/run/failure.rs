@@ -7,10 +7,30 @@ use crate::base::{Code, Diagnostic, shell};
 use crate::plan::Job;
 
 pub(crate) enum Failure {
-    NotStarted { program: PathBuf, error: io::Error },
-    Unreadable { path: PathBuf, error: io::Error },
-    Unwritable { path: PathBuf, error: io::Error },
-    JobFailed { job: Box<Job>, status: u8 },
+    NotStarted {
+        program: PathBuf,
+        error: io::Error,
+    },
+    Unreadable {
+        path: PathBuf,
+        error: io::Error,
+    },
+    Unwritable {
+        path: PathBuf,
+        error: io::Error,
+    },
+    JobFailed {
+        job: Box<Job>,
+        status: u8,
+    },
+    /// It was killed twice, the second time alone and with `peak` bytes.
+    OutOfMemory {
+        step: String,
+        status: u8,
+        peak: u64,
+    },
+    /// A warning that `--deny` has made an error.
+    Denied(Diagnostic),
     Signal(i32),
     UnknownStep,
 }
@@ -23,7 +43,8 @@ impl Failure {
             Self::NotStarted { .. } => 126,
             Self::Unreadable { .. } | Self::Unwritable { .. } => 1,
             Self::UnknownStep => Code::Usage.exit_status(),
-            Self::JobFailed { status, .. } => *status,
+            Self::JobFailed { status, .. } | Self::OutOfMemory { status, .. } => *status,
+            Self::Denied(error) => error.code().exit_status(),
             Self::Signal(number) => status_of_signal(*number),
         }
     }
@@ -48,6 +69,13 @@ impl Failure {
                     .error(format!("{} failed with status {status}", describe(job)))
                     .with_help(format!("the command was: {command}"))
             }
+            Self::OutOfMemory { step, peak, .. } => Code::OutOfMemory
+                .error(format!(
+                    "memory ran out in {step}: it was killed with {}, also when it ran alone",
+                    size(*peak)
+                ))
+                .with_help("give the machine or the container more memory, or divide the source"),
+            Self::Denied(error) => error.clone(),
             Self::UnknownStep => Code::Usage
                 .error("this is no step of a plan")
                 .with_help("if a later release wrote the plan, write it again with this one"),
@@ -71,4 +99,13 @@ pub(crate) fn describe(job: &Job) -> String {
         text += &format!(" for {arch}");
     }
     text
+}
+
+/// In the units of `--memory`.
+pub(super) fn size(bytes: u64) -> String {
+    if bytes < 10 << 30 {
+        format!("{} MiB", bytes.div_ceil(1 << 20))
+    } else {
+        format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30))
+    }
 }

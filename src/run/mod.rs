@@ -1,6 +1,11 @@
 //! Executes a plan: jobs in parallel, each one's messages together, and nothing half-made left behind.
 
+mod capacity;
+mod earlier_files;
 mod failure;
+mod guesses;
+mod lock;
+mod memory;
 mod own_steps;
 mod process;
 mod runner;
@@ -15,4 +20,4 @@ pub(crate) use process::running::exit_code;
 pub(crate) use process::supervisor::{PassOn, Printed, Supervisor};
 pub(crate) use runner::run;
 pub(crate) use schedule::slots::Slots;
-pub(crate) use state::state_folder;
+pub(crate) use state::{any_state_folder, state_folder};

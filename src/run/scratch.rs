@@ -1,11 +1,12 @@
 //! The folders beside the outputs in which a run keeps its intermediate files.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
 use super::failure::Failure;
+use super::lock::{Attempt, try_lock};
 use super::process::supervisor::Supervisor;
 use crate::plan::Plan;
 
@@ -26,10 +27,11 @@ impl Scratch {
             scratch._lock = loop {
                 has_made_it |= !first.exists();
                 let _ = fs::create_dir_all(&first);
-                match try_lock(&first) {
-                    Ok(lock) => break lock,
-                    Err(Taken) => thread::park_timeout(Duration::from_millis(20)),
+                let Ok(folder) = File::open(&first) else { break None };
+                if matches!(try_lock(&folder), Attempt::Locked | Attempt::Unsupported) {
+                    break Some(folder);
                 }
+                thread::park_timeout(Duration::from_millis(20));
                 if let Some(number) = supervisor.received_signal() {
                     return Err(Failure::Signal(number));
                 }
@@ -49,28 +51,4 @@ impl Drop for Scratch {
             let _ = fs::remove_dir_all(folder);
         }
     }
-}
-
-struct Taken;
-
-/// `None` where folders cannot be locked.
-#[cfg(unix)]
-fn try_lock(folder: &Path) -> Result<Option<File>, Taken> {
-    use std::os::unix::fs::MetadataExt;
-
-    use rustix::fs::{FlockOperation, flock};
-
-    let Ok(file) = File::open(folder) else { return Ok(None) };
-    match flock(&file, FlockOperation::NonBlockingLockExclusive) {
-        Err(rustix::io::Errno::WOULDBLOCK) => Err(Taken),
-        Err(_) => Ok(None),
-        // Its last holder may have removed it in the meantime.
-        Ok(()) if file.metadata().is_ok_and(|metadata| metadata.nlink() == 0) => Err(Taken),
-        Ok(()) => Ok(Some(file)),
-    }
-}
-
-#[cfg(not(unix))]
-fn try_lock(_folder: &Path) -> Result<Option<File>, Taken> {
-    Ok(None)
 }

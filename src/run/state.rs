@@ -11,7 +11,15 @@ const STATE_VARIABLE: &str = "OFFLOAD_DRIVER_STATE";
 /// Makes the folder `name` in it. What lies there steers builds, so a folder that another user could read or change is
 /// refused.
 pub(crate) fn state_folder(system: &System, name: &str) -> io::Result<PathBuf> {
-    let folder = system.working_folder().join(home_of_state(system)).join(name);
+    make_private(system.working_folder().join(home_of_state(system)).join(name))
+}
+
+/// The same for what need not last. Where the home is read-only, as in many containers, builds still share it.
+pub(crate) fn any_state_folder(system: &System, name: &str) -> Option<PathBuf> {
+    state_folder(system, name).or_else(|_| make_private(without_home().join(name))).ok()
+}
+
+fn make_private(folder: PathBuf) -> io::Result<PathBuf> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);

@@ -1,6 +1,7 @@
 //! How a checked command runs: split, whole, or through a cache.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use super::compiler::Wrapped;
 use super::every_pass::{every_pass, identity_of_compiler};
@@ -9,10 +10,11 @@ use super::log::{self, Handling};
 use super::split::split;
 use super::stand_in::option_words;
 use crate::base::{
-    Code, Compiler, Diagnostic, Diagnostics, Environment, Family, Launcher, Reported, System, glued, shell,
+    Code, Compiler, Diagnostic, Diagnostics, Environment, Family, Launcher, Memory, Reported, System, glued,
+    shell,
 };
 use crate::pipeline::Pipeline;
-use crate::plan::{BEHIND_CCACHE, Grain, Job, Layout, Plan, Task, WholeCommand, callback};
+use crate::plan::{BEHIND_CCACHE, Grain, Job, Layout, Plan, Task, WholeCommand, callback, whole_job};
 use crate::request::Options;
 use crate::request::args::{Flag, NvccSetting, Stop};
 
@@ -106,7 +108,62 @@ impl Checked<'_> {
         if calls_back {
             changes.splice(..0, [("CCACHE_DEPEND", None), ("CCACHE_NODEPEND", None)]);
         }
-        Ok(WrappedCommand { plan, ..self.whole(&launcher, &system.with_variables(changes)) })
+        let whole = self.whole(&launcher, &system.with_variables(changes));
+        // A ccache that calls back starts no compiler itself.
+        if plan.is_none() && !calls_back && self.has_budget(is_gpu_compile) {
+            plan = Some(Plan::of_jobs(vec![self.as_one_step(&launcher)], &whole.environment));
+        }
+        let policy = self.pipeline.options.policy.clone();
+        Ok(WrappedCommand {
+            plan: plan.map(|plan| Plan { memory: layout.limits.memory, policy, ..plan }),
+            ..whole
+        })
+    }
+
+    /// Whether the whole command is to run as a step within the memory budget. It must then be safe to run it twice.
+    fn has_budget(&self, is_gpu_compile: bool) -> bool {
+        let Task { system, request, layout } = self.task;
+        let is_wanted = match layout.limits.memory {
+            Some(budget) => budget != Memory::Off,
+            None => {
+                layout.grain == Grain::Steps
+                    && (is_gpu_compile || (self.is_nvcc() && !request.inputs.is_empty()))
+            }
+        };
+        let is_stream = |path: &Path| system.exists(path) && !system.is_file(path) && !system.is_folder(path);
+        let reads_stream =
+            request.inputs.iter().any(|input| input.is_standard_input() || is_stream(&input.path))
+                || request.command_line.lacks_words();
+        let output = request.flags.last(Flag::Output).map(|arg| Path::new(&arg.value));
+        let writes_stream = output.is_some_and(|path| is_stream(path) && path != "/dev/null");
+        let builds_nothing = request.flags.has(Flag::Query)
+            || request.flags.has(Flag::DryRun)
+            || request.flags.nvcc(NvccSetting::ListSteps).is_some();
+        is_wanted
+            && !reads_stream
+            && !writes_stream
+            && !builds_nothing
+            && request.all_flags.nvcc(NvccSetting::Run).is_none()
+    }
+
+    fn as_one_step(&self, launcher: &Launcher) -> Job {
+        let Task { system, request, .. } = self.task;
+        let mut job =
+            whole_job(self.argv.clone(), &request.all_flags, &request.inputs.iter().collect::<Vec<_>>());
+        if !self.is_nvcc() {
+            let named = |flag| request.flags.last(flag).map(|arg| PathBuf::from(&arg.value));
+            job.outputs = named(Flag::Output).into_iter().collect();
+            job.depfile = named(Flag::Depfile);
+        }
+        // The compiler has its own words for a folder that is missing.
+        let has_folder = |file: &PathBuf| {
+            file.parent().is_none_or(|folder| system.is_folder(&Path::new(".").join(folder)))
+        };
+        job.outputs.retain(has_folder);
+        job.depfile = job.depfile.take().filter(has_folder);
+        job.reads_standard_input = !self.compiler.family.builds_gpu_code();
+        job.launch_with(launcher);
+        job
     }
 
     /// Has ccache call us again on a miss, with the same options. A prefix of the user's, such as distcc, follows.
@@ -169,7 +226,7 @@ impl Checked<'_> {
     pub fn as_jobs(&self, jobs: Vec<Job>) -> WrappedCommand {
         let system = self.task.system;
         WrappedCommand {
-            plan: Some(Plan::of_jobs(jobs, system.environment())),
+            plan: Some(Plan { memory: Some(Memory::Off), ..Plan::of_jobs(jobs, system.environment()) }),
             ..self.whole(&Launcher::default(), system)
         }
     }

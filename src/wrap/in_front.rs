@@ -19,7 +19,7 @@ use crate::base::{
 use crate::plan::{BEHIND_CCACHE, Job, JobKind, Layout, warn};
 use crate::request::Request;
 use crate::request::args::{Flag, Stop};
-use crate::run::{Process, state_folder};
+use crate::run::{Process, any_state_folder};
 
 /// ccache sets it for all that it starts, so that no ccache further down tries again.
 pub(super) const CCACHE_SWITCH: &str = "CCACHE_DISABLE";
@@ -71,11 +71,7 @@ impl InFront {
 }
 
 pub(crate) fn is_called_by_sccache() -> bool {
-    let is_server = |process: Process| {
-        process.program().is_some_and(|program| program_name(&program) == "sccache")
-            && process.started_with("SCCACHE_START_SERVER")
-    };
-    Process::this().parent().is_some_and(is_server)
+    Process::this().parent().is_some_and(Process::is_sccache_server)
 }
 
 /// Makes ccache give up, if this call is one from which it would store a result. Says whether nothing more is to run.
@@ -126,7 +122,7 @@ fn take_note(system: &System) -> Option<Launcher> {
 }
 
 fn note_for(system: &System, ccache: Process) -> Option<PathBuf> {
-    Some(state_folder(system, "ccache").ok()?.join(ccache.0.to_string()))
+    Some(any_state_folder(system, "ccache")?.join(ccache.0.to_string()))
 }
 
 /// sccache runs the steps of nvcc's dry run itself, and drops all else that it prints. So the warnings become a step.

@@ -75,6 +75,7 @@ pub(crate) fn option_words(options: &Options, layout: &Layout) -> Vec<OsString> 
     words.extend(options.policy.allowed.iter().map(|code| format!("--allow={code}")));
     words.extend(options.policy.denied.iter().map(|code| format!("--deny={code}")));
     words.extend(layout.limits.jobs.map(|jobs| format!("--jobs={jobs}")));
+    words.extend(layout.limits.memory.map(|memory| format!("--memory={memory}")));
     if !layout.launcher.is_empty() {
         words.push(format!("--launcher={}", String::from_utf8_lossy(&shell::line(&layout.launcher.0))));
     }

@@ -13,6 +13,7 @@ mod dialects;
 mod doctor;
 mod lost_work;
 mod machines;
+mod memory;
 mod native;
 mod nvcc_steps;
 mod one_engine;

@@ -158,7 +158,7 @@ impl Project {
             Route::CmakeModule => {
                 let project = format!(
                     "cmake_minimum_required(VERSION 3.21)\nproject(k CUDA)\ninclude(./OffloadDriver.cmake)\n\
-                     offload_driver_wrap(FALLBACK {})\nadd_library(k OBJECT k.cu)\ntarget_compile_options(k PRIVATE {flags})\n\
+                     offload_driver_wrap(MEMORY 50% FALLBACK {})\nadd_library(k OBJECT k.cu)\ntarget_compile_options(k PRIVATE {flags})\n\
                      set_target_properties(k PROPERTIES CUDA_ARCHITECTURES OFF CUDA_COMPILER_LAUNCHER \"{front}\")\n",
                     self.arch()
                 );

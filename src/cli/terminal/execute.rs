@@ -2,12 +2,13 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use signal_hook::consts::TERM_SIGNALS;
 
+use super::outcome::show;
 use super::status_line::StatusLine;
-use crate::base::printable;
+use crate::base::{Diagnostic, printable};
 use crate::plan::{Job, Plan};
 use crate::run::{Failure, Printed, Slots, Supervisor, describe, run};
 
@@ -15,8 +16,11 @@ use crate::run::{Failure, Printed, Slots, Supervisor, describe, run};
 /// process.
 pub(crate) fn execute(plan: &mut Plan, slots: Slots, prints_json: bool) -> Result<(), Failure> {
     // Under make, other jobs write to the same terminal.
-    let status_line =
-        if plan.environment.variable("MAKELEVEL").is_none() { StatusLine::open() } else { None };
+    let status_line = if plan.environment.variable("MAKELEVEL").is_none() && plan.jobs().len() > 1 {
+        StatusLine::open()
+    } else {
+        None
+    };
     let jobs = plan.jobs().len();
     let mut terminal = Terminal {
         signals: Signals::catch(),
@@ -25,8 +29,10 @@ pub(crate) fn execute(plan: &mut Plan, slots: Slots, prints_json: bool) -> Resul
         jobs_ended: 0,
         last_started: String::new(),
         prints_json,
+        warnings: Vec::new(),
     };
     let result = run(plan, slots, &mut terminal);
+    plan.diagnostics.append(&mut terminal.warnings);
     drop((terminal, plan.temporary_folder.take()));
     if let Err(Failure::Signal(signal)) = result {
         // Dying of the signal tells make and the shell that this was no ordinary failure.
@@ -42,6 +48,7 @@ struct Terminal {
     jobs_ended: usize,
     last_started: String,
     prints_json: bool,
+    warnings: Vec<Diagnostic>,
 }
 
 impl Terminal {
@@ -59,6 +66,23 @@ impl Supervisor for Terminal {
 
     fn received_signal(&self) -> Option<i32> {
         self.signals.received()
+    }
+
+    fn is_asked_to_suspend(&self) -> bool {
+        self.signals.suspension.swap(false, Ordering::Relaxed)
+    }
+
+    fn suspend(&self) {
+        #[cfg(unix)]
+        let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP);
+    }
+
+    fn warn(&mut self, warning: Diagnostic) {
+        if let Some(line) = &self.status_line {
+            line.clear();
+        }
+        show([&warning]);
+        self.warnings.push(warning);
     }
 
     fn job_started(&mut self, job: &Job) {
@@ -86,8 +110,11 @@ const HANGUP: &[i32] = &[signal_hook::consts::SIGHUP];
 #[cfg(not(unix))]
 const HANGUP: &[i32] = &[];
 
-/// Holds the number of the last signal, or 0.
-pub(crate) struct Signals(Arc<AtomicUsize>);
+pub(crate) struct Signals {
+    /// The number of the last signal that asks for the end, or 0.
+    last: Arc<AtomicUsize>,
+    suspension: Arc<AtomicBool>,
+}
 
 impl Signals {
     /// From now on they are only noted, so that the jobs can be ended first.
@@ -102,11 +129,16 @@ impl Signals {
         // A handler undoes an inherited `SIG_IGN`, under which the system would discard the jobs' statuses.
         #[cfg(unix)]
         let _ = signal_hook::flag::register(signal_hook::consts::SIGCHLD, Arc::default());
-        Self(last)
+        let suspension = Arc::default();
+        #[cfg(unix)]
+        if !is_ignored(signal_hook::consts::SIGTSTP) {
+            let _ = signal_hook::flag::register(signal_hook::consts::SIGTSTP, Arc::clone(&suspension));
+        }
+        Self { last, suspension }
     }
 
     pub fn received(&self) -> Option<i32> {
-        match self.0.load(Ordering::Relaxed) {
+        match self.last.load(Ordering::Relaxed) {
             0 => None,
             number => Some(number as i32),
         }

@@ -9,6 +9,8 @@ mod words;
 
 pub(super) use backend::NvccBackend;
 pub(super) use own_command::OwnCommand;
+#[cfg(feature = "run")]
+pub(crate) use own_command::whole_job;
 pub(crate) use products::keep_lto_ir;
 pub(super) use split::Passes;
 pub(crate) use split::{MAKES_MODULE_ID, Splitter};

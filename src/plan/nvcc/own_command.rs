@@ -150,7 +150,7 @@ fn is_foreign(arg: &Arg) -> bool {
 }
 
 /// The job that runs `argv` as it is. `flags` and `inputs` are what nvcc will make of it.
-fn whole_job(argv: Vec<OsString>, flags: &Flags<'_>, inputs: &[&Input<'_>]) -> Job {
+pub(crate) fn whole_job(argv: Vec<OsString>, flags: &Flags<'_>, inputs: &[&Input<'_>]) -> Job {
     let last_source = inputs.iter().rfind(|input| input.language != Language::Linked);
     let kind = if last_source.is_some() { JobKind::Compile } else { JobKind::Link };
     let mut job = Job::new(kind, None, &argv[0]);

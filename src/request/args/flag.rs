@@ -168,6 +168,8 @@ pub(crate) enum NvccSetting {
     RelaxedConstexpr,
     /// `--dryrun`
     ListSteps,
+    /// `-run`, which starts the program that was built.
+    Run,
     Threads,
     OutputFolder,
     Keep,

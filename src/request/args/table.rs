@@ -241,8 +241,9 @@ pub(super) static ROWS: &[Row] = &[
     row(&["--time"], OfNvcc, Other, NVCC).holds(FileToWrite).quirk(UnlistedWork),
     // With `--archive-options`, the archive's name has no fixed place in its step.
     row(&["--archive-options", "--augment-host-linker-script", "--clean-targets", "--dependency-drive-prefix", "--drive-prefix",
-          "--fdevice-time-trace", "--fdevice-time-trace-granularity", "--host-linker-script", "--input-drive-prefix", "--run",
+          "--fdevice-time-trace", "--fdevice-time-trace-granularity", "--host-linker-script", "--input-drive-prefix",
           "--run-args", "--verbose", "--verbose2"], OfNvcc, Other, NVCC).quirk(UnlistedWork),
+    row(&["--run"], OfNvcc, Nvcc(Run), NVCC).quirk(UnlistedWork),
 ];
 
 /// The options with which the programs behind a compiler name a file. The file follows after `=` or as the next word,

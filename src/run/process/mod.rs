@@ -1,5 +1,7 @@
 //! Starting and ending the process of one job.
 
+pub(super) mod family;
+pub(super) mod guardian;
 pub(super) mod lineage;
 pub(super) mod running;
 pub(super) mod supervisor;

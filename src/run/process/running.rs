@@ -1,57 +1,92 @@
-//! One running job: the programs that it starts in turn, and the files that it begins to write.
+//! One running job: its process, and those that work for it.
 
-use std::fs::{self, File};
+use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, ExitStatus, Stdio};
-use std::time::SystemTime;
+use std::time::Duration;
 
-use super::supervisor::{Printed, Supervisor};
+use super::family::{Family, STEP_VARIABLE};
+use super::lineage::Process;
+use super::supervisor::Printed;
 use crate::base::Environment;
 use crate::plan::Job;
 use crate::run::failure::Failure;
 
+/// How long a job that is asked to end may take to remove its own temporary files.
+const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
+/// The same for one that must give its memory back.
+const TIME_TO_MAKE_ROOM: Duration = Duration::from_millis(50);
+
+/// What nvcc, gcc, clang and sccache say when a program that they have started dies of SIGKILL.
+const KILLED_CHILD: [&str; 5] = [
+    "died due to signal 9",
+    "Killed signal terminated program",
+    "unable to execute command: Killed",
+    "killed by signal 9",
+    "terminated with signal 9",
+];
+
 pub(crate) struct Ended {
     pub status: u8,
     pub printed: Printed,
+    /// The most memory that its largest process had, in bytes.
+    pub peak: u64,
 }
 
 impl Ended {
     /// For a job that had no process, or whose messages a later job is going to repeat.
     pub fn in_silence() -> Self {
-        Self { status: 0, printed: Printed::default() }
+        Self { status: 0, printed: Printed::default(), peak: 0 }
     }
+
+    /// Whether it, or a program that it ran, died as one does for which the kernel has no memory.
+    pub fn was_killed(&self) -> bool {
+        let messages = String::from_utf8_lossy(&self.printed.stderr);
+        self.status == 128 + 9
+            || (self.status != 0 && KILLED_CHILD.iter().any(|words| messages.contains(words)))
+    }
+}
+
+/// What is the same for all jobs of a run.
+pub(crate) struct Surroundings<'a> {
+    pub environment: &'a Environment,
+    /// The TMPDIR of the jobs that do not clean up after themselves.
+    pub temporary_files: &'a Path,
+    /// A process group of its own lets a job's children be ended with it.
+    pub gives_own_groups: bool,
 }
 
 /// Unless it has been finished with success, dropping it ends the job.
 pub(crate) struct Running<'a> {
     job: &'a Job,
     child: Child,
+    pub family: Family,
     /// It gets a message, or is closed, when the job has ended.
     #[cfg(unix)]
     exit: std::sync::mpsc::Receiver<()>,
-    /// A process group of its own lets the job's own children be ended with it.
     has_own_group: bool,
     stdout: File,
     stderr: File,
-    /// The exit status, once the job has ended.
-    status: Option<u8>,
+    /// The exit status and the peak of memory, once the job has ended.
+    result: Option<(u8, u64)>,
     has_succeeded: bool,
+    time_to_end: Duration,
 }
 
 impl<'a> Running<'a> {
-    /// When the job ends, the calling thread is unparked.
-    pub fn start(
-        job: &'a Job,
-        environment: &Environment,
-        temporary_files: &Path,
-        supervisor: &dyn Supervisor,
-    ) -> Result<Self, Failure> {
+    /// When the job ends, the calling thread is unparked. No other job on the machine has this `mark`.
+    pub fn start(job: &'a Job, surroundings: &Surroundings<'_>, mark: OsString) -> Result<Self, Failure> {
+        let Surroundings { environment, temporary_files, gives_own_groups } = *surroundings;
         let (stdout, child_stdout) = capture()?;
         let (stderr, child_stderr) = capture()?;
         let program = Path::new(&job.argv()[0]);
         let mut command = environment.command(program);
-        command.args(&job.argv()[1..]).envs(job.env()).stdin(Stdio::null()).stderr(child_stderr);
+        command.args(&job.argv()[1..]).envs(job.env()).env(STEP_VARIABLE, &mark).stderr(child_stderr);
+        if !job.reads_standard_input {
+            command.stdin(Stdio::null());
+        }
         if job.leaves_temporary_files {
             command.env("TMPDIR", temporary_files);
         }
@@ -61,35 +96,33 @@ impl<'a> Running<'a> {
         if !may_write_to_stdout {
             command.stdout(child_stdout);
         }
-        let has_own_group = supervisor.catches_signals();
         #[cfg(unix)]
-        if has_own_group {
+        if gives_own_groups {
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
         }
         let child =
             command.spawn().map_err(|error| Failure::NotStarted { program: program.to_owned(), error })?;
         Ok(Self {
             job,
+            family: Family::new(Process(child.id()), job.is_behind_cache.then_some(mark)),
             #[cfg(unix)]
             exit: unpark_at_exit(&child),
             child,
-            has_own_group,
+            has_own_group: gives_own_groups,
             stdout,
             stderr,
-            status: None,
+            result: None,
             has_succeeded: false,
+            time_to_end: TIME_TO_CLEAN_UP,
         })
     }
 
     pub fn has_ended(&mut self) -> bool {
-        if self.status.is_none() {
-            self.status = match self.child.try_wait() {
-                Ok(status) => status.map(exit_code),
-                // A process that ignores SIGCHLD learns no status, and must not take the job for a success.
-                Err(_) => Some(1),
-            };
+        if self.result.is_none() {
+            // A process that ignores SIGCHLD learns no status, and must not take the job for a success.
+            self.result = collect(&mut self.child).unwrap_or(Some((1, 0)));
         }
-        self.status.is_some()
+        self.result.is_some()
     }
 
     /// The job must have ended.
@@ -101,39 +134,50 @@ impl<'a> Running<'a> {
             let read = file.rewind().and_then(|()| file.read_to_end(bytes));
             read.map_err(|error| Failure::Unreadable { path: std::env::temp_dir(), error })?;
         }
-        let status = self.status.unwrap_or(1);
+        let (status, peak) = self.result.unwrap_or((1, 0));
         self.has_succeeded = status == 0;
-        Ok(Ended { status, printed })
+        Ok(Ended { status, printed, peak })
+    }
+
+    /// Ends it sooner than dropping it would.
+    pub fn evict(mut self) {
+        self.time_to_end = TIME_TO_MAKE_ROOM;
+    }
+
+    /// Whom `kill` must name to reach all of it. A member may have left the group, or belong to a cache's server.
+    pub fn targets(&self) -> impl Iterator<Item = i32> {
+        let leader = self.child.id() as i32;
+        // The id of a process that has been collected may be another's by now. That of a group stays while it has members.
+        let own = if self.has_own_group { Some(-leader) } else { self.result.is_none().then_some(leader) };
+        own.into_iter().chain(self.family.members[1..].iter().map(|member| member.0 as i32))
+    }
+
+    /// Says whether anybody was there to get it.
+    #[cfg(unix)]
+    #[allow(unsafe_code)]
+    pub fn signal(&self, signal: i32) -> bool {
+        // SAFETY: `kill` reads no memory.
+        self.targets().filter(|&target| unsafe { libc::kill(target, signal) } == 0).count() > 0
     }
 
     /// Asks first, so that compilers remove their own temporary files.
     #[cfg(unix)]
     fn end(&mut self) {
-        use std::time::Duration;
-
-        use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
-
-        const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(1);
-        const TIME_FOR_ITS_CHILDREN: Duration = Duration::from_millis(200);
-        if self.has_ended() && !self.has_own_group {
-            return;
-        }
-        let pid = Pid::from_child(&self.child);
-        let send = if self.has_own_group { kill_process_group } else { kill_process };
-        let _ = send(pid, Signal::TERM);
-        let _ = self.exit.recv_timeout(TIME_TO_CLEAN_UP);
+        self.family.sample();
+        self.signal(libc::SIGTERM);
+        let _ = self.exit.recv_timeout(self.time_to_end);
         if self.has_ended() {
-            if !self.has_own_group || test_kill_process_group(pid).is_err() {
+            if !self.signal(0) {
                 return;
             }
-            std::thread::sleep(TIME_FOR_ITS_CHILDREN);
+            std::thread::sleep(self.time_to_end / 5);
         }
-        let _ = send(pid, Signal::KILL);
+        self.signal(libc::SIGKILL);
     }
 
     #[cfg(not(unix))]
     fn end(&mut self) {
-        let _ = (self.has_own_group, self.child.kill());
+        let _ = (self.time_to_end, self.child.kill());
     }
 }
 
@@ -141,9 +185,34 @@ impl Drop for Running<'_> {
     fn drop(&mut self) {
         if !self.has_succeeded {
             self.end();
-            let _ = self.child.wait();
+            if self.result.is_none() {
+                let _ = self.child.wait();
+            }
         }
     }
+}
+
+/// The status and the peak of a child that has ended. Samples would miss the peak of a short job.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn collect(child: &mut Child) -> io::Result<Option<(u8, u64)>> {
+    const UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+    // SAFETY: zeros are a valid `rusage`.
+    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
+    // SAFETY: both pointers are to values of the types that the call fills.
+    match unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, libc::WNOHANG, &mut usage) } {
+        0 => Ok(None),
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(Some((
+            exit_code(std::os::unix::process::ExitStatusExt::from_raw(status)),
+            usage.ru_maxrss as u64 * UNIT,
+        ))),
+    }
+}
+
+#[cfg(not(unix))]
+fn collect(child: &mut Child) -> io::Result<Option<(u8, u64)>> {
+    Ok(child.try_wait()?.map(|status| (exit_code(status), 0)))
 }
 
 /// Our end and the job's end of a file for one of its streams. A pipe would not do: a compiler cache's server can
@@ -156,7 +225,7 @@ fn capture() -> Result<(File, File), Failure> {
     both_ends().map_err(|error| Failure::Unwritable { path: std::env::temp_dir(), error })
 }
 
-/// The waiting thread leaves the status for `try_wait` to collect.
+/// The waiting thread leaves the status for `collect`.
 #[cfg(unix)]
 fn unpark_at_exit(child: &Child) -> std::sync::mpsc::Receiver<()> {
     use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
@@ -179,43 +248,4 @@ pub(crate) fn exit_code(status: ExitStatus) -> u8 {
         return crate::run::failure::status_of_signal(signal);
     }
     status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1)
-}
-
-/// The files that a job may write, as they were before it started.
-pub(crate) struct EarlierFiles(Vec<Earlier>);
-
-struct Earlier {
-    path: PathBuf,
-    stamp: Option<(SystemTime, u64)>,
-    /// The text of a depfile. An earlier object that stays is out of date only as long as its depfile says so.
-    rule: Option<Vec<u8>>,
-}
-
-impl EarlierFiles {
-    pub fn of(job: &Job, environment: &Environment) -> Self {
-        let earlier = |name: &Path| {
-            let path = environment.reach(name).into_owned();
-            let stamp = stamp_of(&path);
-            let rule =
-                if stamp.is_some() && job.depfile() == Some(name) { fs::read(&path).ok() } else { None };
-            Earlier { path, stamp, rule }
-        };
-        Self(job.written_files().map(earlier).collect())
-    }
-
-    pub fn undo_changes(&self) {
-        for file in &self.0 {
-            let _ = match (&file.rule, stamp_of(&file.path)) {
-                (_, now) if now == file.stamp => continue,
-                (Some(rule), _) => fs::write(&file.path, rule),
-                (None, _) => fs::remove_file(&file.path),
-            };
-        }
-    }
-}
-
-/// `None` unless it is a plain file: `/dev/null` and the link `/dev/stdout` can be outputs too.
-fn stamp_of(path: &Path) -> Option<(SystemTime, u64)> {
-    let metadata = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some((metadata.modified().ok()?, metadata.len()))
 }

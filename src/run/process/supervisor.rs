@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::base::Diagnostic;
 use crate::plan::Job;
 
 /// What a job that has ended wrote to its standard streams.
@@ -32,6 +33,18 @@ pub(crate) trait Supervisor {
     /// The signal that has asked the run to end, if any.
     fn received_signal(&self) -> Option<i32> {
         None
+    }
+
+    /// Whether Ctrl-Z has been pressed since the last call.
+    fn is_asked_to_suspend(&self) -> bool {
+        false
+    }
+
+    /// Returns when the process is continued.
+    fn suspend(&self) {}
+
+    fn warn(&mut self, warning: Diagnostic) {
+        let _ = writeln!(io::stderr(), "{warning}");
     }
 
     fn job_started(&mut self, _job: &Job) {}

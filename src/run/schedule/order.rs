@@ -8,9 +8,9 @@ use crate::plan::Job;
 /// Jobs are known by their index in the plan.
 pub(crate) struct Schedule {
     /// Each job with its chain. Among equals the earlier job goes first.
-    ready: BTreeSet<(Reverse<u32>, usize)>,
-    /// For each job, the effort from its start to the end of the longest chain of jobs that wait for it.
-    chains: Vec<u32>,
+    ready: BTreeSet<(Reverse<u64>, usize)>,
+    /// For each job, the time from its start to the end of the longest chain of jobs that wait for it.
+    chains: Vec<u64>,
     /// For each job, how many others it still waits for.
     waiting_for: Vec<usize>,
     /// For each job, those that wait for it.
@@ -20,7 +20,7 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(jobs: &[Job]) -> Self {
+    pub fn new(jobs: &[Job], time_of: impl Fn(usize) -> u64) -> Self {
         let mut followers = vec![Vec::new(); jobs.len()];
         let mut waiting_for = Vec::new();
         for (index, earlier_jobs) in prerequisites(jobs).into_iter().enumerate() {
@@ -30,9 +30,9 @@ impl Schedule {
             }
         }
         let mut chains = vec![0; jobs.len()];
-        for (index, job) in jobs.iter().enumerate().rev() {
+        for index in (0..jobs.len()).rev() {
             chains[index] =
-                job.effort + followers[index].iter().map(|&follower| chains[follower]).max().unwrap_or(0);
+                time_of(index) + followers[index].iter().map(|&follower| chains[follower]).max().unwrap_or(0);
         }
         let ready = (0..jobs.len())
             .filter(|&index| waiting_for[index] == 0)
@@ -41,12 +41,28 @@ impl Schedule {
         Self { ready, chains, waiting_for, followers, end: jobs.len() }
     }
 
-    pub fn first_ready(&self) -> Option<usize> {
-        self.ready.first().map(|&(_, index)| index)
+    /// Each with its chain, the longest first.
+    pub fn ready(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.ready.iter().map(|&(Reverse(chain), index)| (index, chain))
     }
 
-    pub fn ready_count(&self) -> usize {
-        self.ready.len()
+    /// The jobs that wait for nothing but `index`, each with its chain.
+    pub fn waiting_only_for(&self, index: usize) -> impl Iterator<Item = (usize, u64)> {
+        let followers = self.followers[index]
+            .iter()
+            .filter(|&&follower| self.waiting_for[follower] == 1 && follower < self.end);
+        followers.map(|&follower| (follower, self.chains[follower]))
+    }
+
+    /// For a job that was ended before its time. One that had started ahead of its turn goes on waiting for that.
+    pub fn put_back(&mut self, index: usize) {
+        if self.waiting_for[index] == 0 && index < self.end {
+            self.ready.insert((Reverse(self.chains[index]), index));
+        }
+    }
+
+    pub fn is_due(&self, index: usize) -> bool {
+        self.waiting_for[index] == 0
     }
 
     pub fn start(&mut self, index: usize) {
@@ -76,6 +92,8 @@ fn prerequisites(jobs: &[Job]) -> Vec<Vec<usize>> {
     for (index, job) in jobs.iter().enumerate() {
         let mut earlier: Vec<usize> =
             job.inputs().iter().filter_map(|input| makers.get(input).copied()).collect();
+        earlier.sort_unstable();
+        earlier.dedup();
         // Jobs whose result is their standard output keep the plan's order.
         if job.outputs().is_empty() {
             earlier.extend(last_to_print.replace(index));
@@ -99,17 +117,17 @@ mod tests {
             job.outputs.push(output.into());
             job
         };
-        Schedule::new(&[job(&[], "a"), job(&[], "b"), job(&["b"], "c"), job(&["a", "c"], "all")])
+        Schedule::new(&[job(&[], "a"), job(&[], "b"), job(&["b"], "c"), job(&["a", "c"], "all")], |_| 1)
     }
 
     fn run_in_turn(mut schedule: Schedule) -> Vec<usize> {
         let mut order = Vec::new();
-        while let Some(index) = schedule.first_ready() {
+        loop {
+            let Some((index, _)) = schedule.ready().next() else { return order };
             schedule.start(index);
             schedule.finish(index);
             order.push(index);
         }
-        order
     }
 
     #[test]

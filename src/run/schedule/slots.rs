@@ -7,13 +7,16 @@ use std::thread;
 use jobserver::{Acquired, Client, FromEnvErrorKind, HelperThread};
 
 use super::hidden_jobserver;
-use crate::base::System;
+use crate::run::capacity::Capacity;
+use crate::run::process::lineage::Process;
 
 pub(crate) enum Slots {
     /// At most this many. Other commands of the same build may be using the same cores.
     Fixed(usize),
-    /// At most this many, and each beyond the first only while a core is idle.
-    IdleCores(usize),
+    /// One for each core.
+    EachCore,
+    /// The same, but each beyond the first only while a core is idle.
+    IdleCores,
     Jobserver(Tokens),
 }
 
@@ -32,7 +35,7 @@ pub(crate) struct Tokens {
 impl Slots {
     /// As many as `jobs`, or else one for each core.
     pub fn fixed(jobs: Option<NonZeroUsize>) -> Self {
-        Self::Fixed(jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get))
+        jobs.map_or(Self::EachCore, |jobs| Self::Fixed(jobs.get()))
     }
 
     /// Joins the jobserver of the make or Ninja that started this process, if there is one. It must be called before
@@ -45,7 +48,13 @@ impl Slots {
             Err(error)
                 if matches!(error.kind(), FromEnvErrorKind::NoEnvVar | FromEnvErrorKind::NoJobserver) =>
             {
-                Self::fixed(None)
+                // `make -j1` has no jobserver.
+                let flags = std::env::var("MAKEFLAGS").unwrap_or_default();
+                if flags.split(' ').take_while(|word| *word != "--").any(|word| word == "-j1") {
+                    Self::Fixed(1)
+                } else {
+                    Self::EachCore
+                }
             }
             // make runs jobs in parallel but kept its jobserver from this recipe. Unless that can be reached all the
             // same, the cores count as taken.
@@ -57,7 +66,7 @@ impl Slots {
     /// limit, in time and in memory.
     pub fn sparing_busy_cores(self) -> Self {
         match self {
-            Self::Fixed(most) => Self::IdleCores(most),
+            Self::EachCore => Self::IdleCores,
             other => other,
         }
     }
@@ -67,10 +76,11 @@ impl Slots {
     }
 
     /// Whether one more job may start beside `running` others. If not, a token is asked for.
-    pub(crate) fn admit(&mut self, running: usize, system: &System) -> bool {
+    pub(crate) fn admit(&mut self, running: usize, cores: &Cores<'_>) -> bool {
         match self {
             Self::Fixed(most) => running < *most,
-            Self::IdleCores(most) => running == 0 || (running < *most && may_have_idle_core(system)),
+            Self::EachCore => running < cores.allowed,
+            Self::IdleCores => running == 0 || (running < cores.allowed && cores.may_have_idle_one()),
             Self::Jobserver(tokens) if running <= tokens.held.len() => true,
             Self::Jobserver(tokens) => {
                 tokens.request_one();
@@ -80,9 +90,9 @@ impl Slots {
     }
 
     /// Whether work that may be wasted would take nothing from other work.
-    pub(crate) fn have_time_to_spare(&mut self, system: &System) -> bool {
+    pub(crate) fn have_time_to_spare(&mut self, cores: &Cores<'_>) -> bool {
         match self {
-            Self::Fixed(_) | Self::IdleCores(_) => may_have_idle_core(system),
+            Self::Fixed(_) | Self::EachCore | Self::IdleCores => cores.may_have_idle_one(),
             Self::Jobserver(tokens) => {
                 tokens.has_seen_unwanted_one |= tokens.pool.available().is_ok_and(|count| count > 0);
                 tokens.has_seen_unwanted_one
@@ -108,19 +118,29 @@ impl Slots {
     }
 }
 
-fn may_have_idle_core(system: &System) -> bool {
-    has_idle_core(system).unwrap_or(true)
+/// The cores that this process may use.
+pub(crate) struct Cores<'a> {
+    pub capacity: &'a Capacity,
+    pub allowed: usize,
+    /// The steps of all our runs that want one.
+    pub busy_steps: usize,
 }
 
-/// Only Linux tells.
-fn has_idle_core(system: &System) -> Option<bool> {
-    let statistics = std::fs::read_to_string(system.root().join("proc/stat")).ok()?;
-    let running: usize =
-        statistics.lines().find_map(|line| line.strip_prefix("procs_running "))?.parse().ok()?;
-    let cores =
-        statistics.lines().filter(|line| line.starts_with("cpu") && !line.starts_with("cpu ")).count();
-    // This process counts as running, and is about to sleep.
-    Some(running <= cores)
+impl Cores<'_> {
+    /// Only Linux tells. Its count is of the whole machine, of which a container may have only a part.
+    fn may_have_idle_one(&self) -> bool {
+        let Some((running, of_machine)) = self.capacity.load() else { return true };
+        // This process counts as running, and is about to sleep.
+        let is_container_full = || {
+            let neighbours = self
+                .capacity
+                .neighbours()
+                .into_iter()
+                .filter(|&other| other != Process::this() && other.is_busy());
+            self.busy_steps >= self.allowed || neighbours.take(self.allowed).count() >= self.allowed
+        };
+        running <= of_machine && (self.allowed >= of_machine || !is_container_full())
+    }
 }
 
 impl Tokens {
