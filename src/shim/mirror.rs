@@ -62,6 +62,13 @@ pub(super) fn links_to_toolkit(
     }
     // Makefiles and PyTorch expect these two, which conda keeps under `targets` and pip calls `lib`.
     if let Some(toolkit) = toolkit {
+        // Meson searches the folder for this header to learn the release, and follows no link to a folder.
+        const HEADER_WITH_RELEASE: &str = "cuda_runtime_api.h";
+        let header = toolkit.include.as_ref().map(|folder| folder.join(HEADER_WITH_RELEASE));
+        links.extend(
+            header.filter(|header| system.is_file(header)).map(|header| (HEADER_WITH_RELEASE.into(), header)),
+        );
+
         for (name, folder) in [("include", toolkit.include), ("lib64", toolkit.lib)] {
             if let Some(folder) = folder {
                 links.entry(name.into()).or_insert(folder);

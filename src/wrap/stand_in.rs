@@ -1,7 +1,7 @@
 //! This program under a compiler's name: a link to it, or a script of `shim`.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::{
     CALLED_VARIABLE, Code, Diagnostic, Origin, REAL_COMPILER_VARIABLE, System, behind_link, program_name,
@@ -9,20 +9,19 @@ use crate::base::{
 };
 use crate::plan::{Grain, Layout};
 use crate::request::Options;
+use crate::run::Process;
 
 /// The real compiler behind a link to this program, and the variables with which it runs.
 pub(crate) fn command_behind_link(
     system: &System,
     link: &Path,
 ) -> Result<(System, Vec<OsString>), Diagnostic> {
+    let system = &without_mark_of_server(system);
     let command = behind_link(system, link, false).ok_or_else(|| no_compiler_behind(system, link))?;
-    let mut called = system.folders_in(CALLED_VARIABLE);
-    called.extend(command.last().and_then(|program| system.real_path(program)));
+    let called = command.last().and_then(|program| system.real_path(program));
     // The variable names the compiler of this link, and not that of one which nvcc may call for host code.
-    let system = system.with_variables([
-        (REAL_COMPILER_VARIABLE, None),
-        (CALLED_VARIABLE, std::env::join_paths(called).ok()),
-    ]);
+    let system = system
+        .with_variables([(REAL_COMPILER_VARIABLE, None), (CALLED_VARIABLE, mark_as_called(system, called))]);
     Ok((system, command.into_iter().map(OsString::from).collect()))
 }
 
@@ -52,13 +51,32 @@ pub(crate) fn command_behind_script(
             "install it again, or run `offload-driver shim` or `exec` again and configure the build afresh";
         return Err(Code::CompilerNotFound.error(message).with_help(help));
     };
-    let mut called = system.folders_in(CALLED_VARIABLE);
+    let system = &without_mark_of_server(system);
     // The compiler is a wrapper that calls the first program of its name on PATH, which is the script.
-    if called.contains(&real) {
+    if system.folders_in(CALLED_VARIABLE).contains(&real) {
         return command_behind_link(&system.with_variables([(REAL_COMPILER_VARIABLE, None)]), script);
     }
-    called.extend([real].into_iter().chain(system.real_path(script)));
-    Ok((system.with_variables([(CALLED_VARIABLE, std::env::join_paths(called).ok())]), vec![compiler.into()]))
+    let called = mark_as_called(system, [real].into_iter().chain(system.real_path(script)));
+    Ok((system.with_variables([(CALLED_VARIABLE, called)]), vec![compiler.into()]))
+}
+
+/// Adds to the programs that this command has gone through. The process number tells it from another command's list.
+fn mark_as_called(system: &System, programs: impl IntoIterator<Item = PathBuf>) -> Option<OsString> {
+    let number = PathBuf::from(std::process::id().to_string());
+    std::env::join_paths(system.folders_in(CALLED_VARIABLE).into_iter().chain(programs).chain([number])).ok()
+}
+
+/// sccache's server keeps the variables of the command that has started it, and hands them to the compilers of others.
+fn without_mark_of_server(system: &System) -> System {
+    let is_servers = |mark: &OsString| {
+        Process::this().parent().is_some_and(|parent| {
+            parent.is_sccache_server() && parent.variable(CALLED_VARIABLE).as_ref() == Some(mark)
+        })
+    };
+    system.with_variables([(
+        CALLED_VARIABLE,
+        system.variable(CALLED_VARIABLE).filter(|mark| !is_servers(mark)),
+    )])
 }
 
 /// The options of `wrap` that give these settings.

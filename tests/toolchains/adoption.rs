@@ -57,7 +57,7 @@ fn make_and_meson_build_under_exec_and_clangd_reads_the_database() {
 
     workspace.write(
         "meson.build",
-        "project('p', 'cuda')\nexecutable('saxpy', 'saxpy.cu', cuda_args: '-arch=sm_80')\n",
+        "project('p', 'cuda')\nexecutable('saxpy', 'saxpy.cu', cuda_args: '-arch=sm_80', dependencies: dependency('cuda'))\n",
     );
     sh(&workspace, "12.9", "$DRIVER exec -- meson setup m").ok();
     assert!(!summary_of(sh(&workspace, "13.2", "$DRIVER exec -- ninja -C m")).contains(": 0 commands"));

@@ -133,7 +133,7 @@ impl Project {
     fn arch_flag(&self, arch: &str) -> String {
         match (self.name, arch) {
             ("nvcc", "native") => "-arch=native".to_owned(),
-            ("nvcc", _) => format!("-gencode=arch={},code={arch}", arch.replace("sm", "compute")),
+            ("nvcc", _) => format!("-gencode=arch={0},code={arch} -gencode=arch={0},code={0}", arch.replace("sm", "compute")),
             _ => format!("--offload-arch={arch}"),
         }
     }
@@ -374,6 +374,14 @@ fn a_run_behind_ccache_sees_the_header_of_one_pass() {
             assert!(project.contents().0.contains(&number), "{name}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs real toolchains"]
+fn a_server_that_one_build_has_started_serves_the_next() {
+    let mut project = Project::new("nvcc", "");
+    project.apply(Edit::Nothing);
+    project.sh("$DRIVER shim shim; $DRIVER exec -- sccache nvcc -c k.cu; sccache shim/bin/nvcc -c k.cu").ok();
 }
 
 #[test]
