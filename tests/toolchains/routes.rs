@@ -133,7 +133,10 @@ impl Project {
     fn arch_flag(&self, arch: &str) -> String {
         match (self.name, arch) {
             ("nvcc", "native") => "-arch=native".to_owned(),
-            ("nvcc", _) => format!("-gencode=arch={0},code={arch} -gencode=arch={0},code={0}", arch.replace("sm", "compute")),
+            ("nvcc", _) => format!(
+                "-gencode=arch={0},code={arch} -gencode=arch={0},code={0}",
+                arch.replace("sm", "compute")
+            ),
             _ => format!("--offload-arch={arch}"),
         }
     }

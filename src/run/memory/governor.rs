@@ -195,6 +195,10 @@ impl<'a> Governor<'a> {
         });
         if let Some(entry) = ruling.start.and_then(|index| self.tries.get_mut(&index)) {
             (entry.started, entry.usage.is_busy) = (Some(now), true);
+            // A job that has just started shows nothing yet.
+            if running.is_empty() {
+                self.sampled = now;
+            }
         }
         ruling
     }
@@ -245,7 +249,7 @@ impl<'a> Governor<'a> {
     }
 
     fn sample(&mut self, running: &mut BTreeMap<usize, Running<'_>>, now: u64) {
-        if now.abs_diff(self.sampled) < CLOSE_WATCH / 2 {
+        if running.is_empty() || now.abs_diff(self.sampled) < CLOSE_WATCH / 2 {
             return;
         }
         self.sampled = now;

@@ -30,6 +30,14 @@ pub(super) struct Cost {
     pub milliseconds: u64,
 }
 
+impl Cost {
+    /// So close that it is not worth writing down.
+    fn is_like(self, other: Self) -> bool {
+        self.peak.abs_diff(other.peak) < other.peak / 100 + (1 << 20)
+            && self.milliseconds.abs_diff(other.milliseconds) < other.milliseconds / 4 + 50
+    }
+}
+
 pub(super) struct History {
     folder: Option<PathBuf>,
     /// For each group of siblings, the cost of each architecture.
@@ -59,8 +67,10 @@ impl History {
     }
 
     pub fn learn(&mut self, identity: Identity, cost: Cost) {
-        self.costs.entry(identity.siblings).or_default().insert(identity.arch, cost);
-        self.learnt.push((identity, cost));
+        let earlier = self.costs.entry(identity.siblings).or_default().insert(identity.arch, cost);
+        if !earlier.is_some_and(|earlier| earlier.is_like(cost)) {
+            self.learnt.push((identity, cost));
+        }
     }
 }
 
