@@ -7,9 +7,9 @@ use crate::common::{Run, items, strings};
 use crate::harness::{Bench, clang, mean, row, standard_error, time_in_turns};
 use crate::kit::installed;
 
-const SPLIT_ROUNDS: usize = 9;
+const SPLIT_ROUNDS: usize = 5;
 /// Two runs of one build can differ by a quarter, so it takes many to tell a twentieth apart.
-const MANY_FILES_ROUNDS: usize = 24;
+const MANY_FILES_ROUNDS: usize = 12;
 
 pub fn run(bench: &Bench) {
     let flags = "--offload-arch=sm_75,sm_80,sm_86,sm_90 --cuda-include-ptx=sm_90 -O3 -c saxpy.cu";

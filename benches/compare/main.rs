@@ -79,6 +79,17 @@ fn inspect(bench: &Bench) {
         their_time,
     );
 
+    let ours = format!("offload-driver inspect --kernels {}", library());
+    let theirs = format!("{} -symbols {}", installed("cuda-13.2/bin/cuobjdump"), library());
+    let [our_time, their_time] = bench.race(5, [&ours, &theirs]);
+    let job = format!("`inspect --kernels` of the same, in {:.0} MB", bench.peak_megabytes(&ours));
+    row(
+        &job,
+        our_time,
+        &format!("`cuobjdump -symbols`, in {:.0} MB", bench.peak_megabytes(&theirs)),
+        their_time,
+    );
+
     let wheel = installed("torch-wheel/torch-2.5.1-cp311-cp311-manylinux1_x86_64.whl");
     let ours = format!("offload-driver inspect {wheel}");
     let [our_time, their_time] = bench.race(3, [&ours, &format!("unzip -tq {wheel}")]);

@@ -33,8 +33,12 @@ from ._results import (
     Image,
     Inspection,
     Job,
+    Kernel,
+    KernelGroup,
+    Loss,
     Package,
     PackageVerdict,
+    Part,
     Plan,
     Resolution,
     ServedGpu,
@@ -60,9 +64,13 @@ __all__ = [
     "Image",
     "Inspection",
     "Job",
+    "Kernel",
+    "KernelGroup",
+    "Loss",
     "OffloadWarning",
     "Package",
     "PackageVerdict",
+    "Part",
     "Plan",
     "Resolution",
     "ServedGpu",
@@ -107,4 +115,4 @@ def inspect(paths: Paths, **options: Unpack[InspectOptions]) -> Inspection:
     A GPU that is not served, or served worse than by `baseline`, raises nothing: see `Inspection.ok`.
     """
     words = ["inspect", _JSON, *as_flags(options, InspectOptions), "--", *as_words(paths)]
-    return run(Inspection, words, verdict_codes={"gpu-not-served", "gpu-lost"})
+    return run(Inspection, words, verdict_codes={"gpu-not-served", "gpu-partly-served", "gpu-lost", "kernel-not-found"})

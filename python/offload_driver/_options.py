@@ -57,6 +57,9 @@ class InspectOptions(CommonOptions, total=False):
     gpus: Strings | None
     exclude: Strings | None
     baseline: StrPath | None
+    policy: StrPath | None
+    kernels: bool
+    kernel: Strings | None
 
 
 def as_words(value: Any) -> list[str]:

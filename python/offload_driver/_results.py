@@ -150,9 +150,35 @@ class ServedGpu:
 
 
 @dataclass(frozen=True)
+class Part:
+    file: str
+    namespace: str | None
+    own: bool
+    kernels: int
+    unread: int
+    verdict: str
+    excuse: str | None
+
+
+@dataclass(frozen=True)
 class PackageVerdict(GpuVerdict):
     decided_by: str | None
     extras_missing: int
+    parts: list[Part]
+    chain: list[str]
+    policy: str | None
+
+
+@dataclass(frozen=True)
+class KernelGroup:
+    file: str
+    native: str
+    native_driver: str | None
+    jit: str
+    jit_driver: str | None
+    exact: bool
+    unread: int
+    ids: str
 
 
 @dataclass(frozen=True)
@@ -161,11 +187,32 @@ class Package:
     version: str | None
     path: str
     cpu: str | None
+    system: str | None
     whole: bool
     minimum_driver: str | None
     totals: list[Total]
     serves: list[ServedGpu]
     gpus: list[PackageVerdict]
+    kernel_groups: list[KernelGroup]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    symbol: str
+    path: str
+    archs: list[str]
+    bytes: int
+    missing: list[str]
+
+
+@dataclass(frozen=True)
+class Loss:
+    file: str
+    namespace: str | None
+    kernels: int
+    before: str
+    now: str
 
 
 @dataclass(frozen=True)
@@ -173,6 +220,7 @@ class GpuChange:
     gpu: str
     before: str
     now: str
+    parts: list[Loss]
 
 
 @dataclass(frozen=True)
@@ -189,6 +237,7 @@ class Change:
     baseline_minimum_driver: str | None
     gained: list[GpuChange]
     lost: list[GpuChange]
+    vanished: list[str]
     sizes: list[SizeChange]
 
 
@@ -197,6 +246,7 @@ class Inspection:
     packages: list[Package]
     files: list[File]
     gpus: list[GpuVerdict]
+    kernels: list[Kernel]
     changes: list[Change]
     diagnostics: list[Diagnostic]
 

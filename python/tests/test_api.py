@@ -94,8 +94,8 @@ def test_an_unserved_gpu_is_a_result_and_a_missing_file_is_not(tmp_path, monkeyp
         (lambda: offload_driver.resolve("sm_80,gfx90a", gpus="A100"), ["resolve", "sm_80,gfx90a", "--gpu=A100"]),
         (lambda: offload_driver.plan(["-MD", "k.cu"], gpus="B200"), ["-MD", "k.cu", "--gpu=B200"]),
         (
-            lambda: offload_driver.inspect(WHEEL, gpus="A100", baseline=WHEEL),
-            ["inspect", WHEEL, "--gpu=A100", "--baseline", WHEEL],
+            lambda: offload_driver.inspect(WHEEL, gpus="A100", baseline=WHEEL, kernels=True),
+            ["inspect", WHEEL, "--gpu=A100", "--baseline", WHEEL, "--kernels"],
         ),
     ],
 )

@@ -17,11 +17,12 @@ use crate::base::{Environment, Error};
 use crate::binary::{self, Effort, Exclusions, ReadOptions};
 use crate::gpu::{Arch, gpu_named};
 use crate::pipeline::audit;
-use crate::verdict::Survey;
 
 pub use crate::binary::{GpuFile, Image, ImageKind, Inspection, Package};
 pub use crate::pipeline::Audit;
-pub use crate::verdict::{Judgement, PackageJudgement, PackageVerdict, Platform, Verdict};
+pub use crate::verdict::{
+    Excuse, Judgement, Kernel, PackageJudgement, PackageVerdict, Part, Platform, Verdict,
+};
 
 /// Reads a file, a package, an image or a folder. What cannot be read is among the result's diagnostics.
 pub fn read(path: impl AsRef<Path>) -> Inspection {
@@ -51,9 +52,27 @@ impl Driver {
         self
     }
 
-    /// Compares with an earlier package or its saved JSON. A GPU that is served worse is an error.
+    /// Compares with an earlier package or its saved JSON. Kernels that a GPU has lost are an error.
     pub fn baseline(mut self, path: impl Into<PathBuf>) -> Self {
         self.audit.baseline = Some(path.into());
+        self
+    }
+
+    /// Reads from a TOML file or a `pyproject.toml` what is optional, and which GPUs must be served.
+    pub fn policy(mut self, path: impl Into<PathBuf>) -> Self {
+        self.audit.policy = Some(path.into());
+        self
+    }
+
+    /// Opens every image, for [`Audit::kernels`].
+    pub fn kernels(mut self, lists_kernels: bool) -> Self {
+        self.audit.lists_kernels = lists_kernels;
+        self
+    }
+
+    /// Lists the kernels with this text in their names. It is an error if one of them does not run on a GPU.
+    pub fn kernel(mut self, text: &str) -> Self {
+        self.audit.kernel_texts.push(text.to_owned());
         self
     }
 
@@ -91,8 +110,19 @@ impl Audit {
 
     /// The verdict on all files together for each GPU that the driver was given, with its name.
     pub fn verdicts(&self) -> impl Iterator<Item = (&str, Judgement)> {
-        let survey = Survey::of(&self.inspection);
+        let survey = self.survey();
         self.fleet.gpus.iter().map(move |gpu| (gpu.name.as_str(), survey.judge(gpu.platform)))
+    }
+
+    /// The verdict on each package for one GPU, under the policy and with the libraries that the package links against.
+    pub fn package_verdicts(&self, platform: Platform) -> Vec<(&Package, PackageJudgement)> {
+        let survey = self.survey();
+        survey.judgements(platform).into_iter().map(|(judge, found)| (judge.package, found)).collect()
+    }
+
+    /// Those that [`Driver::kernels`] or [`Driver::kernel`] has asked for. The ones that a GPU lacks come first.
+    pub fn kernels(&self) -> &[Kernel] {
+        self.kernels.as_deref().unwrap_or_default()
     }
 }
 

@@ -175,6 +175,11 @@ impl Diagnostics {
         self.found.insert(diagnostic);
     }
 
+    /// Whether the user has allowed this code by its name.
+    pub fn allows(&self, code: Code) -> bool {
+        self.policy.ruling(code, false) == Ruling::Allow
+    }
+
     /// Records an error that ends the step at hand.
     pub fn refuse(&mut self, error: Diagnostic) -> Reported {
         self.push(error);

@@ -34,7 +34,7 @@ pub(crate) use system::{Environment, System};
 #[cfg(any(feature = "inspect", feature = "json"))]
 pub(crate) use text::decode;
 pub(crate) use text::{
-    BYTE_ORDER_MARK, decode_utf8, glued, join, nearest, printable, printed_as, program_name, series,
+    BYTE_ORDER_MARK, counted, decode_utf8, glued, join, nearest, printable, printed_as, program_name, series,
 };
 pub use version::{Release, Releases};
 pub(crate) use version::{Version, decimal, number_after};

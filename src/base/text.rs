@@ -99,3 +99,12 @@ macro_rules! printed_as {
     };
 }
 pub(crate) use printed_as;
+
+/// `1 kernel` or `1,666 kernels`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let mut digits = count.to_string();
+    for end in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(end, ',');
+    }
+    format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -113,6 +113,8 @@ pub(crate) struct Container {
     pub vendor: Vendor,
     pub codes: BTreeSet<GpuCode>,
     pub role: Role,
+    /// For the result of a device link, the relocatable fatbins from which the driver can link it anew.
+    pub link_inputs: Vec<Container>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,7 +129,13 @@ pub(crate) enum Role {
 
 impl Container {
     pub fn new(vendor: Vendor) -> Self {
-        Self { vendor, codes: BTreeSet::new(), role: Role::Source }
+        Self { vendor, codes: BTreeSet::new(), role: Role::Source, link_inputs: Vec::new() }
+    }
+
+    /// Code that stands by itself. A runtime loads it as it would a fatbin with one entry.
+    pub fn of_one(code: GpuCode) -> Self {
+        let vendor = code.vendor();
+        Self { codes: [code].into(), ..Self::new(vendor) }
     }
 
     /// The GPUs that its codes are named for: sm_90 for `sm_90a` and `compute_90`, and each member of a generic target.

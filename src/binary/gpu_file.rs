@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::gpu_code::{Container, GpuCode, ImageArch, ImageKind, Role, Size};
+use super::kernels::{Kernels, OpenedImage};
 use crate::base::Release;
 use crate::gpu::{Arch, Cpu, Packing, Vendor};
 
@@ -84,13 +85,15 @@ pub struct GpuFile {
     images: IndexMap<ImageKey, Image>,
     /// The loadable fatbins and bundles. Those that are alike are counted, so memory does not grow with the file.
     containers: IndexMap<Container, u64>,
+    pub(crate) kernels: Kernels,
     /// The forms in which it holds code that awaits a link.
     pub(crate) packings: BTreeSet<Packing>,
     /// That of its host code, if it has any.
     pub(crate) cpu: Option<Cpu>,
+    /// That of its host code too, as Python names it.
+    pub(crate) system: Option<&'static str>,
     /// Of the whole file.
     pub(crate) size: u64,
-    images_among_data: u64,
     pub(super) is_damaged: bool,
 }
 
@@ -112,11 +115,6 @@ impl GpuFile {
 
     pub(crate) fn has_code(&self) -> bool {
         !self.images.is_empty()
-    }
-
-    /// Whether all its GPU code lies outside the sections that a compiler writes.
-    pub(crate) fn has_code_only_among_data(&self) -> bool {
-        self.images_among_data == self.images().map(Image::count).sum::<u64>()
     }
 
     pub(crate) fn has_code_of(&self, vendor: Vendor) -> bool {
@@ -150,13 +148,19 @@ impl GpuFile {
         image.code.code_object_version = image.code.code_object_version.max(more.code.code_object_version);
     }
 
-    pub(super) fn add_container(&mut self, container: Container, count: u64) {
+    /// A fatbin or bundle, with those of its images whose kernels were read.
+    pub(super) fn add_loadable(&mut self, container: Container, images: &[OpenedImage]) {
+        self.kernels.add_loadable(&container, images);
+        self.add_container(container, 1);
+    }
+
+    fn add_container(&mut self, container: Container, count: u64) {
         *self.containers.entry(container).or_default() += count;
     }
 
     pub(super) fn absorb(&mut self, other: Self) {
-        self.images_among_data += other.images_among_data;
         other.images().for_each(|image| self.add_images(image));
+        self.kernels.absorb(other.kernels);
         for (container, count) in other.containers {
             self.add_container(container, count);
         }
@@ -164,7 +168,7 @@ impl GpuFile {
 
     /// Among data, an image for one GPU is one of several from which the program picks.
     pub(super) fn mark_as_data(&mut self) {
-        self.images_among_data = self.images().map(Image::count).sum();
+        self.kernels.mark_as_data();
         for (mut container, count) in std::mem::take(&mut self.containers) {
             if container.role == Role::Source && container.gpus().len() == 1 {
                 container.role = Role::Choice;
@@ -175,12 +179,17 @@ impl GpuFile {
 
     /// The number of different images, or of different containers if that is larger.
     pub(super) fn varieties(&self) -> usize {
-        self.images.len().max(self.containers.len())
+        self.images.len().max(self.containers.len()).max(self.kernels.varieties())
     }
 
-    /// Puts the images in order, and joins the choices of each vendor into one.
+    /// Puts the images in order, gives each device link its inputs, and joins the choices of each vendor into one.
     pub(super) fn close(&mut self) {
         self.images.sort_keys();
+        for (alone, with_inputs) in self.kernels.attach_link_inputs() {
+            self.containers.entry(alone).and_modify(|count| *count = count.saturating_sub(1));
+            self.add_container(with_inputs, 1);
+        }
+        self.containers.retain(|_, count| *count > 0);
         for vendor in Vendor::ALL {
             let mut choice = Container { role: Role::Choice, ..Container::new(vendor) };
             self.containers.retain(|container, _| {

@@ -5,8 +5,8 @@ use super::gpu_file::GpuFile;
 use super::package::{Identity, Package, PackageFile, Source};
 use crate::gpu::{Arch, Sm, Vendor};
 
-/// An image counts as core code unless another is this many times as frequent.
-const RAREST_CORE: u64 = 20;
+/// An image that is this many times rarer than another is taken to be of a fatbin for one GPU.
+const RAREST_COMMON: u64 = 20;
 
 impl GpuFile {
     /// Each image is its name, kind, count and bytes. A list does not tell which fatbin had which, so the frequent
@@ -19,16 +19,16 @@ impl GpuFile {
         let mut file = Self::default().at(path);
         let mut containers = Vendor::ALL.map(Container::new);
         for (name, kind, count, bytes) in images {
-            let code = GpuCode::new(arch_named(name), kind_named(kind));
+            let code = GpuCode::named(name, kind);
             file.add_image(&code, Size::plain(bytes), false);
             file.size = file.size.saturating_add(bytes);
             let container = containers.iter_mut().find(|container| container.vendor == code.vendor());
-            if let Some(container) = container.filter(|_| count.saturating_mul(RAREST_CORE) >= most) {
+            if let Some(container) = container.filter(|_| count.saturating_mul(RAREST_COMMON) >= most) {
                 container.codes.insert(code);
             }
         }
         for container in containers.into_iter().filter(|container| !container.codes.is_empty()) {
-            file.add_container(container, 1);
+            file.add_loadable(container, &[]);
         }
         file
     }
@@ -40,6 +40,13 @@ impl Package {
             files.into_iter().map(|file| PackageFile { name: file.path().to_owned(), file }).collect();
         let identity = Identity { name: "the package".to_owned(), version: None };
         Self::new(identity, String::new(), Source::NamedArchive, files)
+    }
+}
+
+impl GpuCode {
+    /// By the words of the JSON, such as `compute_80` and `ptx`.
+    pub(crate) fn named(name: &str, kind: &str) -> Self {
+        Self::new(arch_named(name), kind_named(kind))
     }
 }
 

@@ -2,15 +2,19 @@
 
 mod gpu_code;
 mod gpu_file;
+mod kernels;
 mod listing;
 mod package;
 #[cfg(feature = "inspect")]
 mod read;
+mod symbol;
 
 pub use gpu_code::ImageKind;
 pub(crate) use gpu_code::{Container, GpuCode, ImageArch, Role};
 pub use gpu_file::{GpuFile, Image};
+pub(crate) use kernels::{Home, KernelGroup};
 pub use package::{Inspection, Package};
-pub(crate) use package::{PackageFile, Source};
+pub(crate) use package::{LinkedLibrary, PackageFile, Source, system_of_wheel};
 #[cfg(feature = "inspect")]
-pub(crate) use read::{Effort, Exclusions, ReadOptions, read_bytes, read_object, read_paths};
+pub(crate) use read::{Effort, Exclusions, PathGlob, ReadOptions, read_bytes, read_object, read_paths};
+pub(crate) use symbol::Symbol;

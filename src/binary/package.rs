@@ -26,6 +26,15 @@ pub(crate) struct PackageFile {
     pub file: GpuFile,
 }
 
+/// A library with GPU code that a package loads from another package of its environment.
+#[derive(Clone, Debug)]
+pub(crate) struct LinkedLibrary {
+    /// The names from one of the package's own files to that library.
+    pub chain: Vec<String>,
+    /// Of each file that has the library's name.
+    pub paths: Vec<String>,
+}
+
 /// A file or archive that was named. Or, in a folder or image, what one `dist-info` or `conda-meta` record owns; the
 /// files that no record owns form one more.
 #[derive(Clone, Debug)]
@@ -36,6 +45,9 @@ pub struct Package {
     pub(crate) files: Vec<PackageFile>,
     /// The size of its largest library or program, with or without GPU code.
     pub(crate) largest_file: u64,
+    /// It has a file of LLVM bitcode, such as NVIDIA's libdevice, which only a compiler can use.
+    pub(crate) has_bitcode: bool,
+    pub(crate) linked_libraries: Vec<LinkedLibrary>,
     /// The images of all its files, as if they were one.
     sum: GpuFile,
 }
@@ -49,7 +61,16 @@ impl Package {
             sum.add_images(image);
         }
         sum.close();
-        Self { identity, path, source, files, largest_file: 0, sum }
+        Self {
+            identity,
+            path,
+            source,
+            files,
+            largest_file: 0,
+            has_bitcode: false,
+            linked_libraries: Vec::new(),
+            sum,
+        }
     }
 
     /// The name that it gives itself, or else that of its file or folder.
@@ -84,6 +105,13 @@ impl Package {
         if cpus.all(|cpu| cpu == first) { Some(first.name()) } else { None }
     }
 
+    /// The operating system that it is built for, `linux` or `windows`, if that is known and there is just one.
+    pub fn system(&self) -> Option<&'static str> {
+        let mut systems = self.files().filter_map(|file| file.system);
+        let Some(first) = systems.next() else { return system_of_wheel(&self.path) };
+        systems.all(|system| system == first).then_some(first)
+    }
+
     /// `torch 2.5.1`
     pub(crate) fn label(&self) -> String {
         self.version().map_or(self.name().to_owned(), |version| format!("{} {version}", self.name()))
@@ -97,6 +125,15 @@ impl Package {
             ["x86_64", "amd64", "aarch64", "arm64", "ppc64le"].into_iter().find(is_tag).and_then(Cpu::parse)
         };
         member.file.cpu.or_else(of_wheel)
+    }
+}
+
+/// By the last tag in its name, such as `win_amd64`.
+pub(crate) fn system_of_wheel(path: &str) -> Option<&'static str> {
+    match path.strip_suffix(".whl")?.rsplit('-').next()? {
+        tag if tag.starts_with("win") => Some("windows"),
+        tag if tag.contains("linux") => Some("linux"),
+        _ => None,
     }
 }
 
@@ -114,7 +151,8 @@ impl Inspection {
         &self.files
     }
 
-    /// The same files by the package that they belong to. One without GPU code is listed only if it is damaged.
+    /// The same files by the package that they belong to. One without GPU code is listed only if it is damaged,
+    /// is an archive that was named, or links against a library with GPU code.
     pub fn packages(&self) -> &[Package] {
         &self.packages
     }

@@ -235,9 +235,18 @@ pub(crate) struct InspectOptions {
     /// Leave out the files and packages that fit this glob
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
-    /// Compare with an earlier package or its saved JSON. A GPU that is served worse is an error
+    /// Compare with an earlier package or its saved JSON. Kernels that a GPU has lost are an error
     #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     pub baseline: Option<PathBuf>,
+    /// What is optional and which GPUs must be served: a TOML file, or a pyproject.toml
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub policy: Option<PathBuf>,
+    /// List the kernels. Those that a GPU lacks come first
+    #[arg(long = "kernels")]
+    pub lists_kernels: bool,
+    /// List only the kernels with this text in their names. With --gpu, each must run
+    #[arg(long, value_name = "PATTERN")]
+    pub kernel: Vec<String>,
     /// Show the images of each file in a package too
     #[arg(long = "files")]
     pub lists_files: bool,

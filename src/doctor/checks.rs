@@ -113,7 +113,7 @@ fn list_of(system: &System, tool: BuildTool, vendor: Vendor) -> Option<Origin> {
 
 /// Where there are GPUs, the verdict on each of them says this.
 fn check_driver_alone(fleet: &Fleet, toolkit: Release) -> Option<Diagnostic> {
-    let (driver, needed) = (fleet.nvidia_driver?, oldest_driver_for_toolkit(toolkit));
+    let (driver, needed) = (fleet.nvidia_driver()?, oldest_driver_for_toolkit(toolkit));
     if driver >= needed || !fleet.of_vendor(Vendor::Nvidia).gpus.is_empty() {
         return None;
     }

@@ -94,7 +94,7 @@ fn with_gpus(system: &System, named: Fleet, findings: &mut Diagnostics) -> Check
         return Checkup { fleet: named, ..Checkup::default() };
     }
     let (driver, mut said) = (driver_version(system), Diagnostics::default());
-    let nvidia_driver = named.nvidia_driver.map(|release| release.to_string()).or(driver.clone());
+    let nvidia_driver = named.nvidia_driver().map(|release| release.to_string()).or(driver.clone());
     let mut fleet =
         Fleet::of_names(system, &FleetOptions { nvidia_driver, ..FleetOptions::default() }, &mut said);
     let no_gpu = fleet.add_native(system, None, &Origin::new("native"), &mut said).err();

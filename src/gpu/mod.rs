@@ -38,7 +38,7 @@ pub(crate) use arch::known_releases;
 pub use capability::Capability;
 pub(crate) use compatibility::FIRST_WITH_UNIFIED_TEGRA;
 pub(crate) use cpu::Cpu;
-pub(crate) use name::{cpu_of_product, gpu_named, gpu_names, products_of};
+pub(crate) use name::{cpu_beside, cpu_of_product, gpu_named, gpu_names, products_of};
 pub(crate) use processor::{Feature, Isa};
 pub use sm::Sm;
 pub use sm::Suffix;

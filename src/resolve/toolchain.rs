@@ -184,7 +184,7 @@ impl Toolchain {
     }
 
     /// Whether even the objects lack PTX. nvcc's keep theirs until the device link, but clang's never get any.
-    pub(super) fn loses_ptx(&self) -> bool {
+    pub(crate) fn loses_ptx(&self) -> bool {
         self.device_link && !self.is_nvcc()
     }
 

@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use super::judgement::{Judgement, Verdict};
 use super::list::judge_list;
-use super::nvidia_driver::driver_release;
+use super::nvidia_driver::NvidiaDriver;
 use super::platform::{Platform, split_driver};
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, Severity, System};
 use crate::discover::native::{NoGpu, driver_version, find_gpus};
 use crate::gpu::{Arch, Cpu, Vendor, cpu_of_product, gpu_named, gpu_names};
 use crate::request::list::{Action, ArchList, Item};
 use crate::resolve::Resolved;
+
+/// After so many errors, no more names are read: looking for the nearest known name is slow.
+const MOST_ERRORS: usize = 10;
 
 /// A GPU, with the name that the user gave it.
 #[derive(Clone, Debug)]
@@ -90,8 +93,9 @@ pub(crate) struct FleetOptions {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fleet {
     pub gpus: Vec<NamedGpu>,
-    /// The CUDA release that `--driver` implements. It holds for each GPU without a driver of its own.
-    pub nvidia_driver: Option<Release>,
+    /// That of `--driver`. It holds for each GPU without a driver of its own.
+    driver: Option<NvidiaDriver>,
+    errors: usize,
 }
 
 impl Fleet {
@@ -99,21 +103,53 @@ impl Fleet {
     pub(crate) fn of_names(system: &System, options: &FleetOptions, diagnostics: &mut Diagnostics) -> Self {
         let mut fleet = Self::default();
         if let Some(text) = &options.nvidia_driver {
-            let release = driver_release(&Origin::assignment("--driver", text), diagnostics);
-            fleet.nvidia_driver = diagnostics.take(release);
+            let driver = NvidiaDriver::read(&Origin::assignment("--driver", text), diagnostics);
+            fleet.driver = diagnostics.take(driver);
         }
-        for list in &options.lists {
-            let names = gpu_names(list.value());
-            if names.is_empty() {
-                diagnostics.push(Code::GpuUnknown.error("an empty text names no GPU").at(list));
-            }
-            for text in names {
+        options.lists.iter().for_each(|list| fleet.add_list(system, list, diagnostics));
+        fleet
+    }
+
+    /// The CUDA release that `--driver` implements.
+    pub fn nvidia_driver(&self) -> Option<Release> {
+        self.driver.map(|driver| driver.release)
+    }
+
+    /// For a GPU that was not named.
+    pub fn platform_of(&self, gpu: Arch) -> Platform {
+        Platform::new(gpu, None).with_driver(self.driver)
+    }
+
+    pub(super) fn without_gpus(&self) -> Self {
+        Self { driver: self.driver, ..Self::default() }
+    }
+
+    /// Whether so many names or drivers were wrong that the rest is not read.
+    pub(super) fn has_given_up(&self) -> bool {
+        self.errors > MOST_ERRORS
+    }
+
+    pub(super) fn add_list(&mut self, system: &System, list: &Origin, diagnostics: &mut Diagnostics) {
+        let names = gpu_names(list.value());
+        if names.is_empty() {
+            diagnostics.push(Code::GpuUnknown.error("an empty text names no GPU").at(list));
+        }
+        for text in names {
+            if !self.has_given_up() {
                 let (name, driver) = split_driver(text);
                 let driver = driver.map(|version| list.narrowed(version));
-                fleet.add(system, name, driver.as_ref(), &list.narrowed(text), diagnostics);
+                self.add(system, name, driver.as_ref(), &list.narrowed(text), diagnostics);
             }
         }
-        fleet
+    }
+
+    fn report(&mut self, error: Diagnostic, diagnostics: &mut Diagnostics) {
+        self.errors += 1;
+        diagnostics.push(match self.has_given_up() {
+            true => Code::GpuUnknown
+                .error(format!("more than {MOST_ERRORS} GPUs are not understood, and the rest was not read")),
+            false => error,
+        });
     }
 
     /// Gives the GPUs that were added. `native` can be several.
@@ -132,11 +168,13 @@ impl Fleet {
                 .map_err(|no_gpu| no_gpu.diagnostic().with_help(help))
         } else {
             gpu_named(name).map(|gpu| {
-                let platform = Platform { gpu, driver: None, cpu: cpu_of_product(name, gpu) };
+                let platform = Platform { cpu: cpu_of_product(name, gpu), ..Platform::new(gpu, None) };
                 self.push(platform, name, driver, origin, diagnostics);
             })
         };
-        diagnostics.extend(added.err().map(|error| error.at(origin)));
+        if let Err(error) = added {
+            self.report(error.at(origin), diagnostics);
+        }
         &self.gpus[known_before..]
     }
 
@@ -152,7 +190,8 @@ impl Fleet {
         // Only the driver's library tells its CUDA release, and nvidia-smi may have found the GPUs.
         if release.is_none() && found.archs.iter().any(|gpu| gpu.vendor() == Vendor::Nvidia) {
             release = driver_version(system)
-                .and_then(|version| driver_release(&Origin::new(version), diagnostics).ok());
+                .and_then(|version| NvidiaDriver::read(&Origin::new(version), diagnostics).ok())
+                .map(|driver| driver.release);
         }
         for gpu in found.archs {
             let platform = Platform { cpu: Cpu::of_this_machine(), ..Platform::new(gpu, release) };
@@ -175,16 +214,33 @@ impl Fleet {
         let mut own_driver = None;
         // The version of AMD's driver decides nothing here.
         if platform.gpu.sm().is_some() {
-            let release = driver.map(|version| driver_release(version, diagnostics)).transpose();
-            platform.driver = diagnostics.take(release).flatten().or(self.nvidia_driver).or(platform.driver);
+            platform = platform.with_driver(self.driver);
+            match driver.map(|version| NvidiaDriver::read(version, diagnostics)).transpose() {
+                Ok(own) => platform = platform.with_driver(own),
+                Err(error) => self.report(error, diagnostics),
+            }
             own_driver = driver.map(|version| version.value().to_owned());
         }
         self.gpus.push(NamedGpu { platform, name: name.to_owned(), own_driver, origin: origin.clone() });
     }
 
+    /// With those of `more` for whose architecture it has none.
+    pub fn joined_by(mut self, more: &[NamedGpu]) -> Self {
+        for gpu in more {
+            let is_covered = |own: &NamedGpu| {
+                own.platform == gpu.platform
+                    || (own.platform.gpu == gpu.platform.gpu && gpu.own_driver.is_none())
+            };
+            if !self.gpus.iter().any(is_covered) {
+                self.gpus.push(gpu.clone());
+            }
+        }
+        self
+    }
+
     pub fn of_vendor(&self, vendor: Vendor) -> Self {
         let gpus = self.gpus.iter().filter(|gpu| gpu.platform.gpu.vendor() == vendor).cloned().collect();
-        Self { gpus, nvidia_driver: self.nvidia_driver }
+        Self { gpus, ..self.without_gpus() }
     }
 
     /// The list that asks for machine code for each GPU.

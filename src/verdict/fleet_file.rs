@@ -6,7 +6,8 @@ use std::path::Path;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::fleet::{Fleet, NamedGpu};
-use crate::base::{BYTE_ORDER_MARK, Code, Diagnostic, Diagnostics, Origin, System, decode};
+use super::user_file::read_text;
+use crate::base::{Code, Diagnostic, Diagnostics, Origin, System};
 use crate::gpu::gpu_named;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -46,15 +47,20 @@ impl Columns {
 impl Fleet {
     /// Adds each different pair of GPU and driver once.
     pub fn with_file(mut self, system: &System, path: &Path, diagnostics: &mut Diagnostics) -> Self {
-        let Some(text) = diagnostics.take(read_text(system, path)) else { return self };
+        let Some(text) = diagnostics.take(read_text(system, path, LARGEST_FILE)) else { return self };
         let (mut columns, mut seen) = (Columns::WITHOUT_HEADER, HashSet::new());
         let mut rows: HashMap<&str, StringRecord> = HashMap::new();
+        let (mut tells_drivers, mut without_driver) = (false, Vec::new());
         for line in text.split(['\n', '\r']) {
+            if self.has_given_up() {
+                break;
+            }
             // Most lines of a large fleet are alike.
             let row = &*rows.entry(line).or_insert_with(|| fields(line));
             if let Some(header) = Columns::of_header(row) {
                 columns = header;
-                if header.may_hide_drivers(row.len()) && self.nvidia_driver.is_none() {
+                tells_drivers |= header.driver.is_some();
+                if header.may_hide_drivers(row.len()) && self.nvidia_driver().is_none() {
                     diagnostics.push(no_driver_column(path));
                 }
                 continue;
@@ -63,20 +69,24 @@ impl Fleet {
                 continue;
             }
             let field = |column: Option<usize>| row.get(column?).filter(|value| !NO_VALUE.contains(value));
-            let name = field(Some(columns.name)).unwrap_or_default();
-            // The compute capability is the surer answer, but only a product's name tells of its CPU.
+            let (name, driver) = (field(Some(columns.name)).unwrap_or_default(), field(columns.driver));
             let capability = field(columns.compute_capability);
-            let name = if gpu_named(name).is_ok() { name } else { capability.unwrap_or(name) };
-            let driver = field(columns.driver);
-            if seen.insert((name.to_owned(), driver.map(str::to_owned))) {
-                let file = Some(path.display().to_string().into());
-                let in_file = |text: &str| Origin { file: file.clone(), ..Origin::new(text) };
-                let added = self.add(system, name, driver.map(in_file).as_ref(), &in_file(name), diagnostics);
-                let has_driver_field = columns.driver.is_some_and(|column| column < row.len());
-                if has_driver_field && driver.is_none() {
-                    diagnostics.extend(added.iter().filter_map(NamedGpu::warning_if_driver_is_missing));
-                }
+            tells_drivers |= columns.driver.is_some_and(|column| column < row.len());
+            if !seen.insert([Some(name), driver, capability].map(|field| field.map(str::to_owned))) {
+                continue;
             }
+            // The compute capability is the surer answer, but only a product's name tells of its CPU.
+            let name = capability.filter(|_| gpu_named(name).is_err()).unwrap_or(name);
+            let file = Some(path.display().to_string().into());
+            let in_file = |text: &str| Origin { file: file.clone(), ..Origin::new(text) };
+            let added = self.add(system, name, driver.map(in_file).as_ref(), &in_file(name), diagnostics);
+            if driver.is_none() && columns.driver.is_some() {
+                without_driver.extend(added.iter().filter_map(NamedGpu::warning_if_driver_is_missing));
+            }
+        }
+        // A plain list of names is not expected to have drivers.
+        if tells_drivers {
+            diagnostics.extend(without_driver);
         }
         if seen.is_empty() {
             diagnostics.push(Code::GpuUnknown.error(format!("{} names no GPU", path.display())));
@@ -89,18 +99,6 @@ fn no_driver_column(path: &Path) -> Diagnostic {
     let message =
         format!("{} has no column `driver_version`, so its drivers are not checked", path.display());
     Code::DriverUnknown.warning(message)
-}
-
-fn read_text(system: &System, path: &Path) -> Result<String, Diagnostic> {
-    let bytes = system
-        .read_at_most(path, LARGEST_FILE + 1)
-        .map_err(|error| Code::FileUnreadable.error(format!("cannot read {}: {error}", path.display())))?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        let message = format!("{} is larger than {} MiB", path.display(), LARGEST_FILE >> 20);
-        return Err(Code::LimitExceeded.error(message));
-    }
-    // Files that are joined with `cat` have a byte order mark each.
-    Ok(decode(&bytes).0.replace(BYTE_ORDER_MARK, ""))
 }
 
 /// Each line is read by itself, since the file may be joined from parts with different separators.

@@ -42,7 +42,8 @@ fn future_container(toolchain: &Toolchain, zstd: Zstd) -> Container {
         if target.machine_code() || target.lto() {
             container.codes.insert(code(kind_of_machine_code(target.arch())));
         }
-        if target.ptx() && !toolchain.device_link {
+        // After nvcc's device link, the driver links anew from the PTX of the objects.
+        if target.ptx() && !toolchain.loses_ptx() {
             let ptx_isa = target.arch().sm().and_then(|sm| toolchain.ptx_isa(sm));
             container.codes.insert(GpuCode { ptx_isa, ..code(ImageKind::Ptx) });
         }

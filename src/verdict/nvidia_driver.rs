@@ -1,8 +1,8 @@
 //! NVIDIA drivers, by the CUDA release that they implement.
 
 use crate::base::{Code, Diagnostic, Diagnostics, Origin, Release, Version};
-use crate::binary::{Container, GpuCode};
-use crate::gpu::{Sm, cuda};
+use crate::binary::{Container, GpuCode, GpuFile};
+use crate::gpu::{Sm, Vendor, cuda};
 
 /// Branches go up in fives, and a Windows driver's number is a little above its branch's.
 const BRANCH_WIDTH: u16 = 5;
@@ -15,19 +15,57 @@ pub(super) const FIRST_WITH_ZSTD: Release = Release::new(12, 4);
 /// JetPack 6 kept its driver's branch when it went from CUDA 12.2 to 12.6. Columns: driver, CUDA release.
 const JETPACK_6_1: (Release, Release) = (Release::new(540, 4), Release::new(12, 6));
 
-/// Reads `12.8` or `570.124.06`.
-pub(super) fn driver_release(origin: &Origin, diagnostics: &mut Diagnostics) -> Result<Release, Diagnostic> {
+/// The first Windows driver that runs the code of every CUDA 11.
+const FIRST_COMPATIBLE_ON_WINDOWS: Release = Release::new(452, 39);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NvidiaDriver {
+    /// The CUDA release that it implements.
+    pub release: Release,
+    /// It is older than the first of its major release that runs the code of later minor ones.
+    pub knows_only_its_minor: bool,
+}
+
+impl NvidiaDriver {
+    /// Reads `12.8` or `570.124.06`.
+    pub(super) fn read(origin: &Origin, diagnostics: &mut Diagnostics) -> Result<Self, Diagnostic> {
+        let version = Version::parse(origin.value().trim_start_matches(['r', 'R']));
+        let release = release_of(version, origin, diagnostics)?;
+        let first =
+            cuda::exactly(release).filter(|_| release.minor() == 0).and_then(|facts| facts.first_driver);
+        let is_early = |version: Version| {
+            // A branch or a CUDA release by itself means a driver that is up to date.
+            let is_early_on_linux = first.and_then(Version::parse).is_some_and(|first| {
+                first.major() == version.major()
+                    && version.release().minor() > 0
+                    && version.release() < first.release()
+            });
+            is_early_on_linux
+                || (Release::new(451, 0)..FIRST_COMPATIBLE_ON_WINDOWS).contains(&version.release())
+        };
+        Ok(Self { release, knows_only_its_minor: version.is_some_and(is_early) })
+    }
+}
+
+fn release_of(
+    version: Option<Version>,
+    origin: &Origin,
+    diagnostics: &mut Diagnostics,
+) -> Result<Release, Diagnostic> {
     let text = origin.value();
     let refusal = || {
         let help = "give the driver's version, such as 570.124.06, or the CUDA version that nvidia-smi shows, such as 12.8";
         Code::DriverUnknown.error(format!("`{text}` is no known NVIDIA driver")).with_help(help).at(origin)
     };
-    let version = Version::parse(text.trim_start_matches(['r', 'R'])).ok_or_else(refusal)?;
+    let version = version.ok_or_else(refusal)?;
     if version.release() < cuda::RELEASES[0].release {
         return Err(refusal());
     }
     if version.major() < SMALLEST_BRANCH {
-        return Ok(version.release());
+        // A slip such as 53.5 for 535 must not count as a driver that runs everything.
+        let is_plausible =
+            version.major() <= cuda::newest().release.major() + 1 && version.release().minor() < 10;
+        return if is_plausible { Ok(version.release()) } else { Err(refusal()) };
     }
     if version.major() == JETPACK_6_1.0.major() && version.release() >= JETPACK_6_1.0 {
         return Ok(JETPACK_6_1.1);
@@ -57,16 +95,23 @@ pub(super) fn last_branch_for(sm: Sm) -> Option<u16> {
 /// The oldest driver that loads `code` from its fatbin, if anything is known of that. The driver must go with the
 /// toolkit that made the fatbin, and must be able to unpack the code and to read PTX.
 pub(super) fn minimum_driver(code: &GpuCode, container: &Container) -> Option<Release> {
-    let toolkit = container.codes.iter().filter_map(toolkit_of).max();
-    let for_toolkit = toolkit.map(oldest_driver_for_toolkit);
+    let for_toolkit = toolkit_of(container).map(oldest_driver_for_toolkit);
     let for_ptx = code.ptx_isa.map(first_release_with_ptx);
     let for_compression = if code.is_zstd { Some(FIRST_WITH_ZSTD) } else { None };
     [for_toolkit, for_ptx, for_compression].into_iter().flatten().max()
 }
 
 /// PTX does not name its toolkit, but that is no older than its ISA.
-fn toolkit_of(code: &GpuCode) -> Option<Release> {
-    code.made_by.or(code.ptx_isa.map(first_release_with_ptx))
+pub(super) fn toolkit_of(container: &Container) -> Option<Release> {
+    container.codes.iter().filter_map(|code| code.made_by.or(code.ptx_isa.map(first_release_with_ptx))).max()
+}
+
+/// The newest CUDA release that made any of the kernels that the compiler has registered in a file. The file is linked
+/// with a runtime that is at least as new, which fails on the drivers of an older major release.
+pub(super) fn toolkit_of_file(file: &GpuFile, vendor: Vendor) -> Option<Release> {
+    let homes = file.kernels.groups().map(|(home, _)| home).filter(|_| file.system.is_some());
+    let registered = homes.filter(|home| !home.is_among_data && home.container.vendor == vendor);
+    registered.filter_map(|home| toolkit_of(&home.container)).max()
 }
 
 pub(crate) fn oldest_driver_for_toolkit(toolkit: Release) -> Release {

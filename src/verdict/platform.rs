@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use super::judgement::Grounds;
-use super::nvidia_driver::{driver_release, last_branch_for};
+use super::nvidia_driver::{NvidiaDriver, last_branch_for, oldest_driver_for_toolkit};
 use crate::base::{Diagnostics, Error, Origin, Release};
 use crate::gpu::{Arch, Cpu, cpu_of_product, cuda, gpu_named};
 
@@ -21,13 +21,25 @@ pub struct Platform {
     pub(crate) gpu: Arch,
     /// The CUDA release that the NVIDIA driver implements.
     pub(crate) driver: Option<Release>,
+    pub(super) driver_knows_only_its_minor: bool,
     pub(crate) cpu: Option<Cpu>,
 }
 
 impl Platform {
     /// `nvidia_driver` is the CUDA release that the GPU's driver implements. Without one, the driver is taken to fit.
     pub fn new(gpu: Arch, nvidia_driver: Option<Release>) -> Self {
-        Self { gpu, driver: gpu.sm().and(nvidia_driver), cpu: None }
+        Self { gpu, driver: gpu.sm().and(nvidia_driver), driver_knows_only_its_minor: false, cpu: None }
+    }
+
+    pub(super) fn with_driver(self, driver: Option<NvidiaDriver>) -> Self {
+        match driver.filter(|_| self.gpu.sm().is_some()) {
+            Some(driver) => Self {
+                driver: Some(driver.release),
+                driver_knows_only_its_minor: driver.knows_only_its_minor,
+                ..self
+            },
+            None => self,
+        }
     }
 
     /// The architecture of its GPU.
@@ -35,8 +47,29 @@ impl Platform {
         self.gpu
     }
 
+    /// A driver that is not known is taken to fit.
+    pub(super) fn has_driver_for(self, needed: Release) -> bool {
+        self.driver.is_none_or(|driver| driver >= needed)
+    }
+
+    /// Why nothing runs here of a file for the CPU `built_for`, whose newest code this `toolkit` has made.
+    pub(super) fn obstacle(self, built_for: Option<Cpu>, toolkit: Option<Release>) -> Option<Grounds> {
+        let too_new = || {
+            let needed =
+                toolkit.map(oldest_driver_for_toolkit).filter(|&needed| !self.has_driver_for(needed))?;
+            Some(Grounds {
+                reason: format!(
+                    "some of it was built with CUDA {}, so all of it needs a driver for CUDA {needed}",
+                    needed.major()
+                ),
+                help: Some(format!("update the driver ({} or newer)", cuda::nearest(needed).oldest_driver())),
+            })
+        };
+        self.driver_obstacle().or_else(|| self.cpu_obstacle(built_for)).or_else(too_new)
+    }
+
     /// Why nothing at all runs here: the driver does not know the GPU.
-    pub(super) fn driver_obstacle(self) -> Option<Grounds> {
+    fn driver_obstacle(self) -> Option<Grounds> {
         let (sm, driver) = (self.gpu.sm()?, self.driver?);
         let first = [sm].into_iter().chain(sm.other_name()).filter_map(|name| name.first_cuda()).min()?;
         if driver < first {
@@ -75,8 +108,9 @@ impl FromStr for Platform {
     fn from_str(text: &str) -> Result<Self, Error> {
         let (name, driver) = split_driver(text);
         let gpu = gpu_named(name)?;
-        let driver = driver.map(|version| driver_release(&Origin::new(version), &mut Diagnostics::default()));
-        Ok(Self { cpu: cpu_of_product(name, gpu), ..Self::new(gpu, driver.transpose()?) })
+        let driver =
+            driver.map(|version| NvidiaDriver::read(&Origin::new(version), &mut Diagnostics::default()));
+        Ok(Self { cpu: cpu_of_product(name, gpu), ..Self::new(gpu, None).with_driver(driver.transpose()?) })
     }
 }
 

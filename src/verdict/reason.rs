@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::judgement::{Grounds, Tally};
-use super::nvidia_driver::FIRST_WITH_ZSTD;
+use super::nvidia_driver::{FIRST_WITH_ZSTD, oldest_driver_for_toolkit};
 use super::service::{JudgedContainer, Service};
 use crate::base::{Release, series};
 use crate::binary::{GpuCode, ImageKind};
@@ -38,6 +38,15 @@ fn compiled_at_load(code: &GpuCode, gpu: Arch) -> Grounds {
 }
 
 fn driver_too_old(code: &GpuCode, needed: Release, gpu: Arch) -> Grounds {
+    let first_of_major = oldest_driver_for_toolkit(needed);
+    // Only a driver that knows no later minor release is asked for one by machine code.
+    if code.ptx_isa.is_none() && needed != first_of_major && !(code.is_zstd && needed == FIRST_WITH_ZSTD) {
+        let driver = cuda::nearest(first_of_major).oldest_driver();
+        return Grounds {
+            reason: format!("{} was built with CUDA {needed}, which needs driver {driver}", code.name()),
+            help: Some(format!("update the driver ({driver} or newer)")),
+        };
+    }
     let (property, alternative) = match code.ptx_isa {
         _ if code.is_zstd && needed == FIRST_WITH_ZSTD => {
             ("is compressed by zstd".to_owned(), "build without --compress-mode".to_owned())

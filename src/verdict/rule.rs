@@ -22,8 +22,7 @@ pub(super) fn judge_containers<'a>(
         .collect();
     ignore_stubs(&mut containers);
     let tally = tally(&containers);
-    if let Some(Grounds { reason, help }) = platform.driver_obstacle().or_else(|| platform.cpu_obstacle(cpu))
-    {
+    if let Some(Grounds { reason, help }) = platform.obstacle(cpu, None) {
         let tally = Tally { missing: tally.total(), ..Tally::default() };
         return Judgement { gpu, verdict: tally.verdict(), tally, reason, help };
     }

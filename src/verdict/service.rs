@@ -1,6 +1,7 @@
 //! What one fatbin or bundle offers a GPU.
 
-use super::nvidia_driver::minimum_driver;
+use super::judgement::Verdict;
+use super::nvidia_driver::{minimum_driver, toolkit_of};
 use super::platform::Platform;
 use crate::base::Release;
 use crate::binary::{Container, GpuCode, ImageKind};
@@ -17,7 +18,15 @@ pub(super) enum Service<'a> {
 
 impl Service<'_> {
     pub fn runs(self) -> bool {
-        matches!(self, Self::Native(_) | Self::Jit(_))
+        self.verdict() != Verdict::No
+    }
+
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Native(_) => Verdict::Native,
+            Self::Jit(_) => Verdict::Jit,
+            Self::NeedsDriver(..) | Self::Nothing => Verdict::No,
+        }
     }
 }
 
@@ -30,23 +39,42 @@ pub(super) struct JudgedContainer<'a> {
 
 /// The runtime prefers machine code to code that it must compile, and of each the newest architecture.
 pub(super) fn service(container: &Container, platform: Platform) -> Service<'_> {
-    let Platform { gpu, driver, .. } = platform;
     let newest_first = || container.codes.iter().rev();
     let native =
         newest_first().filter(|code| runs_natively(code, platform)).map(|code| (code, Service::Native(code)));
-    let jit =
-        newest_first().filter(|code| compiles_at_load(code, gpu)).map(|code| (code, Service::Jit(code)));
+    let jit = newest_first().filter(|code| compiles_at_load(code, platform.gpu));
+    let jit = jit.chain(std::iter::once_with(|| relinked(container, platform)).flatten());
 
     let mut held_back = None;
-    for (code, service) in native.chain(jit) {
-        match (minimum_driver(code, container), driver) {
-            (Some(needed), Some(driver)) if driver < needed => {
+    for (code, service) in native.chain(jit.map(|code| (code, Service::Jit(code)))) {
+        let of_own_minor = toolkit_of(container).filter(|_| platform.driver_knows_only_its_minor);
+        match minimum_driver(code, container).max(of_own_minor) {
+            Some(needed) if !platform.has_driver_for(needed) => {
                 held_back.get_or_insert(Service::NeedsDriver(code, needed));
             }
             _ => return service,
         }
     }
     held_back.unwrap_or(Service::Nothing)
+}
+
+/// The driver links a fatbin anew if each of its inputs has code for the GPU. Gives the newest PTX that it compiles.
+fn relinked(container: &Container, platform: Platform) -> Option<&GpuCode> {
+    let mut newest_ptx: Option<&GpuCode> = None;
+    for input in &container.link_inputs {
+        let has_cubin = input.codes.iter().any(|code| runs_natively(code, platform));
+        let ptx = input.codes.iter().rev().find(|code| compiles_at_load(code, platform.gpu));
+        if !has_cubin && ptx.is_none() {
+            return None;
+        }
+        newest_ptx = newest_ptx.into_iter().chain(ptx).max_by_key(|code| code.ptx_isa);
+    }
+    newest_ptx
+}
+
+/// With a driver that is new enough.
+pub(super) fn could_run(code: &GpuCode, platform: Platform) -> bool {
+    runs_natively(code, platform) || compiles_at_load(code, platform.gpu)
 }
 
 fn runs_natively(code: &GpuCode, platform: Platform) -> bool {

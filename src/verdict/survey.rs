@@ -1,12 +1,14 @@
 //! The verdict on everything that `inspect` was given.
 
+use std::collections::HashMap;
+
 use super::files::judge_files;
-use super::fleet::NamedGpu;
 use super::judgement::{Judgement, Verdict};
 use super::package::{COMPILES_AT_RUN_TIME, PackageJudge, PackageJudgement, PackageVerdict};
 use super::platform::Platform;
-use crate::base::{Code, Diagnostic, Release, Severity, printable, series};
-use crate::binary::{Inspection, Package, Source};
+use super::policy::Policy;
+use crate::base::{Release, printable};
+use crate::binary::{Inspection, LinkedLibrary, Package, Source};
 use crate::gpu::Arch;
 
 impl Inspection {
@@ -19,18 +21,25 @@ impl Inspection {
 
     /// The same for a GPU with its driver and CPU.
     pub fn judge_on(&self, platform: Platform) -> Judgement {
-        Survey::of(self).judge(platform)
+        Survey::of(self, &Policy::default()).judge(platform)
     }
 }
 
 pub(crate) struct Survey<'a> {
     pub inspection: &'a Inspection,
+    pub policy: &'a Policy,
     pub judges: Vec<PackageJudge<'a>>,
+    /// The number of each file's package, by the file's path.
+    owners: HashMap<&'a str, usize>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(inspection: &'a Inspection) -> Self {
-        Self { inspection, judges: inspection.packages().iter().map(PackageJudge::new).collect() }
+    pub fn of(inspection: &'a Inspection, policy: &'a Policy) -> Self {
+        let packages = inspection.packages().iter();
+        let judges = packages.clone().map(|package| PackageJudge::new(package, policy)).collect();
+        let paths =
+            |(number, package): (usize, &'a Package)| package.files().map(move |file| (file.path(), number));
+        Self { inspection, policy, judges, owners: packages.enumerate().flat_map(paths).collect() }
     }
 
     /// One library, program or image, as opposed to packages.
@@ -50,48 +59,63 @@ impl<'a> Survey<'a> {
 
     /// `None` for a package that is not meant for the GPU's vendor, and stands beside others.
     pub fn judge_package(&self, judge: &PackageJudge<'_>, platform: Platform) -> Option<PackageJudgement> {
-        let vendor = platform.gpu.vendor();
-        let must_serve_any_vendor = match judge.package.source {
-            Source::NamedArchive => true,
-            Source::NamedFile => !self.judges.iter().any(|other| other.has_core_for(vendor)),
-            Source::Installed => false,
-        };
-        if must_serve_any_vendor
-            || judge.has_core_for(vendor)
-            || judge.has_only_bundled_tools()
-            || !judge.is_whole()
-        {
-            return Some(judge.judge(platform));
+        let judgement = judge.judge(platform);
+        let is_meant = self.is_meant_for(judge, platform.gpu);
+        if judge.is_whole() && !(is_meant && judgement.verdict() == PackageVerdict::No) {
+            for library in &judge.package.linked_libraries {
+                if let Some((owner, reason)) = self.failure_of(library, platform) {
+                    return Some(judgement.failing_through(&library.chain, &owner.label(), &reason));
+                }
+            }
         }
-        None
+        is_meant.then_some(judgement)
     }
 
-    /// The packages that do not run on a GPU.
-    pub fn failures(&self, platform: Platform) -> Vec<(&'a Package, PackageJudgement)> {
-        let judged = self
-            .judges
-            .iter()
-            .filter_map(|judge| Some((judge.package, self.judge_package(judge, platform)?)));
-        judged.filter(|(_, judgement)| judgement.verdict() == PackageVerdict::No).collect()
+    pub fn is_meant_for(&self, judge: &PackageJudge<'_>, gpu: Arch) -> bool {
+        let must_serve_any_vendor = match judge.package.source {
+            Source::NamedArchive => true,
+            Source::NamedFile => !self.judges.iter().any(|other| other.has_code_for(gpu.vendor())),
+            Source::Installed => false,
+        };
+        must_serve_any_vendor
+            || judge.has_code_for(gpu.vendor())
+            || judge.has_only_tools()
+            || !judge.is_whole()
+    }
+
+    /// A library's package, and why it fails. Of several files with its name, the loader may take any that works.
+    fn failure_of(&self, library: &LinkedLibrary, platform: Platform) -> Option<(&'a Package, String)> {
+        let failure = |path: &String| {
+            let judge = &self.judges[*self.owners.get(path.as_str())?];
+            Some((judge.package, judge.failure_of(path, platform)?))
+        };
+        library.paths.iter().map(failure).collect::<Option<Vec<_>>>()?.into_iter().next()
+    }
+
+    /// Of each package that has one for this GPU.
+    pub fn judgements(&self, platform: Platform) -> Vec<(&PackageJudge<'a>, PackageJudgement)> {
+        self.judges.iter().filter_map(|judge| Some((judge, self.judge_package(judge, platform)?))).collect()
     }
 
     pub fn judge(&self, platform: Platform) -> Judgement {
         let by_files = judge_files(self.inspection.files(), platform);
-        let failure = self.failures(platform).into_iter().next();
+        let failure =
+            self.judgements(platform).into_iter().find(|(_, found)| found.verdict() == PackageVerdict::No);
         let help_of = |judgement: &PackageJudgement| judgement.help().map(str::to_owned);
-        match (failure, &self.judges[..]) {
+        let with_code: Vec<_> = self.judges.iter().filter(|judge| !judge.package.files.is_empty()).collect();
+        match (failure, &with_code[..]) {
             _ if self.is_single_file() && by_files.verdict == Verdict::No => by_files,
-            (Some((package, failure)), _) => {
+            (Some((PackageJudge { package, .. }, failure)), _) => {
                 let place = match failure.decided_by() {
-                    _ if self.is_single_file() => "in its core code".to_owned(),
-                    Some(file) if file != package.name() => format!("in {file} of {}", package.label()),
-                    _ => format!("in {}", package.label()),
+                    _ if self.is_single_file() => String::new(),
+                    Some(file) if file != package.name() => format!("in {file} of {}, ", package.label()),
+                    _ => format!("in {}, ", package.label()),
                 };
-                let reason = printable(&format!("{place}, {}", failure.reason()));
+                let reason = printable(&format!("{place}{}", failure.reason()));
                 Judgement { verdict: Verdict::No, reason, help: help_of(&failure), ..by_files }
             }
             (None, []) => Judgement { help: Some(COMPILES_AT_RUN_TIME.to_owned()), ..by_files },
-            (None, all @ [first, ..]) if all.iter().all(PackageJudge::has_only_bundled_tools) => {
+            (None, all @ [first, ..]) if all.iter().all(|judge| judge.has_only_tools()) => {
                 let unknown = first.judge(platform);
                 let reason = unknown.reason().to_owned();
                 Judgement { verdict: Verdict::Partial, reason, help: help_of(&unknown), ..by_files }
@@ -100,30 +124,5 @@ impl<'a> Survey<'a> {
             // That advice is for whoever builds the file.
             (None, _) => Judgement { help: None, ..by_files },
         }
-    }
-
-    /// The error or warning that the verdict on a GPU amounts to. `if_partial` says how much partial cover matters.
-    pub fn complaint(&self, gpu: &NamedGpu, if_partial: Severity) -> Option<Diagnostic> {
-        let verdict = self.judge(gpu.platform).verdict();
-        if self.is_single_file() {
-            return gpu.complaint(verdict, if_partial);
-        }
-        let failed: Vec<String> =
-            self.failures(gpu.platform).iter().map(|(package, _)| self.label(package)).collect();
-        if !failed.is_empty() {
-            let message = format!("{} is not served by {}", gpu.label(), series(failed, "and"));
-            return Some(Code::GpuNotServed.error(message));
-        }
-        if let [only] = &self.judges[..]
-            && only.has_only_bundled_tools()
-        {
-            let message = format!("the files of {} cannot tell where it runs", only.package.label());
-            return Some(Diagnostic::new(if_partial, Code::GpuNotServed, message));
-        }
-        // Extras that lack a GPU are usual in a package.
-        if verdict == Verdict::Partial && if_partial != Severity::Error {
-            return None;
-        }
-        gpu.complaint(verdict, if_partial)
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use offload_driver::inspect::{self, Inspection};
 
 use crate::common::{Run, driver, text, write};
-use crate::forge::{bytes, complaints, gzip, library, python_package, read, tar, wheel};
+use crate::forge::{bytes, complaints, gzip, library, linking, python_package, read, tar, wheel};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -70,16 +70,23 @@ fn an_environment_is_one_table_with_its_failures_below() {
 package      T4      H100     gfx1030  driver
                      570.26
 for-amd 3.0  -       -        native
-new-nn 2.0   native  native*  -        525.60.13
+new-nn 2.0   native  partial  -        525.60.13
 old-nn 1.0   native  no       -
 env          native  jit      -        525.60.13
 
-* The core code runs, and some extras do not. Most working packages have such kernels.
 The minimum NVIDIA driver is 525.60.13, for new-nn 2.0.
+
+new-nn 2.0 runs only in part on H100 (sm_90, driver 570.26), without
+  1 kernel in new_nn/core.so
 
 old-nn 1.0 does not run on H100 (sm_90, driver 570.26)
   old_nn/lib, core.so: nothing runs on sm_90: there is only sm_70 and sm_80
   it serves sm_70 to sm_89; a build for sm_90 is made with CUDA 11.8 or newer
+
+If what is lacking is optional, say so in the file of --policy:
+[[tool.offload-driver.inspect.optional]]
+files = \"new_nn/core.so\"
+gpus = [\"sm_90\"]
 "
     );
     assert!(text(&run(&["--files"]).stdout).contains("env/site-packages/stray.so"));
@@ -137,15 +144,16 @@ fn condas_records_own_their_files_and_wheels_in_a_folder_are_packages() {
 #[test]
 fn later_layers_replace_and_delete() {
     let code = bytes("cuda.o");
-    let below = ["a/kept", "a/replaced", "a/deleted", "b/c/in-deleted", "d/in-opaque", "e/now-a-file"]
+    let below = ["a/kept", "a/replaced", "a/deleted", "b/c/in-deleted", "d/in-opaque", "e/now-a-file", "f"]
         .map(|name| (name, &code[..]));
-    let above: [(&str, &[u8]); 6] = [
+    let above: [(&str, &[u8]); 7] = [
         ("a/replaced", b"text"),
         ("a/.wh.deleted", b""),
         (".wh.b", b""),
         ("d/new", &code),
         ("d/.wh..wh..opq", b""),
         ("e", b""),
+        ("f/now-a-folder", b""),
     ];
     assert_eq!(paths(&read(image(&[tar(&below), gzip(&tar(&above))]))), ["file/a/kept", "file/d/new"]);
 }
@@ -217,4 +225,49 @@ fn zstd_may_come_in_many_frames() {
 fn a_library_may_be_compressed_by_itself() {
     let found = read(tar(&[("k.so.gz", &gzip(&bytes("cuda.o"))), ("manual.gz", &gzip(b"text"))]));
     assert_eq!((paths(&found), complaints(&found)), (vec!["file/k.so.gz"], String::new()));
+}
+
+#[test]
+fn a_record_may_have_absolute_paths() {
+    let folder = tempfile::tempdir().unwrap();
+    let site = folder.path().join("env/site-packages");
+    unpack(&site, &python_package("k", "1", &[("k/k.so", bytes("cuda.o"))]));
+    write(site.join("k-1.dist-info/RECORD"), format!("{},,\n", site.join("k/k.so").display()));
+    for path in [folder.path(), &site] {
+        assert_eq!(names(&inspect::read(path)), ["k"]);
+    }
+}
+
+#[test]
+fn a_package_fails_where_a_library_that_it_links_against_does() {
+    let wide = [("sm_70 sm_80", "k")];
+    let mut files =
+        python_package("vision", "1", &[("vision/_C.so", linking(&["libc.so.6", "libnn.so"], &wide))]);
+    files.extend(python_package("glue", "1", &[("glue.so", linking(&["libnn.so"], &[]))]));
+    files.extend(python_package("apart", "1", &[("apart.so", linking(&["libc.so.6"], &wide))]));
+    files.extend(python_package("nn", "2", &[("nn/libnn.so", linking(&["libblas.so.12", "libnn.so"], &[]))]));
+    files.extend(python_package("blas", "3", &[("blas/libblas.so.12", linking(&[], &[("sm_80", "gemm")]))]));
+    let folder = tempfile::tempdir().unwrap();
+    unpack(&folder.path().join("env"), &files);
+    write(folder.path().join("image.tar"), image(&[gzip(&tar_of("", &files))]));
+    let on_v100 = |path: &str, name: &str| {
+        let report = driver(["inspect", "--gpu=V100", path]).current_dir(&folder).json();
+        let package = report["packages"].as_array().unwrap().iter().find(|package| package["name"] == name);
+        package.unwrap()["gpus"][0].clone()
+    };
+    for path in ["env", "image.tar"] {
+        let vision = on_v100(path, "vision");
+        assert_eq!(vision["chain"], serde_json::json!(["_C.so", "libnn.so", "libblas.so.12"]));
+        let reason =
+            "it links against libnn.so, which links against libblas.so.12 of blas 3, where nothing runs";
+        assert!(vision["reason"].as_str().unwrap().starts_with(reason), "{vision}");
+        assert_eq!(
+            ["vision", "glue", "apart"].map(|name| on_v100(path, name)["verdict"].clone()),
+            ["no", "no", "native"]
+        );
+    }
+    driver(["inspect", "--gpu=A100", "env"]).current_dir(&folder).ok();
+    // The loader may take any file of that name.
+    write(folder.path().join("env/other/libblas.so.12"), linking(&[], &wide));
+    assert_eq!(on_v100("env", "vision")["verdict"], "native");
 }

@@ -187,3 +187,76 @@ pub fn wheel(name: &str, version: &str, files: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let members = python_package(name, version, files);
     zip(&members.iter().map(|(path, contents)| Member::deflated(path, contents)).collect::<Vec<_>>())
 }
+
+/// `ns::name` as the symbol of a kernel without parameters. A name without a namespace stays as it is.
+pub fn mangled(name: &str) -> String {
+    if !name.contains("::") {
+        return name.to_owned();
+    }
+    format!("_ZN{}Ev", name.split("::").map(|word| format!("{}{word}", word.len())).collect::<String>())
+}
+
+/// A cubin of CUDA 12.4 with nothing in it but the symbols of these kernels, of 128 bytes each.
+pub fn cubin(sm: u32, kernels: &[String]) -> Vec<u8> {
+    let (mut rows, mut names) = (vec![0; 24], vec![0]);
+    for kernel in kernels {
+        rows.extend(
+            [&(names.len() as u32).to_le_bytes()[..], &[0x12, 0x10, 3, 0], &[0; 8], &128u64.to_le_bytes()]
+                .concat(),
+        );
+        names.extend([mangled(kernel).as_bytes(), b"\0"].concat());
+    }
+    let file = elf(&[(".strtab", &names), (".symtab", &rows), (".text.k", &[0; 8])]);
+    patched(patched(patched(file, 7, &[0x33, 7]), 18, &[190, 0, 124]), 48, &sm.to_le_bytes())
+}
+
+/// A fatbin for a list such as `sm_80 compute_90`. In `kernels`, `ns::k*3` stands for `ns::k0 ns::k1 ns::k2`.
+pub fn source(list: &str, kernels: &str) -> Vec<u8> {
+    fatbin_of(&list.split(' ').map(|name| (name, kernels)).collect::<Vec<_>>())
+}
+
+/// The same where each image has its own kernels.
+pub fn fatbin_of(images: &[(&str, &str)]) -> Vec<u8> {
+    let names = |kernels: &str| -> Vec<String> {
+        let expand = |name: &str| match name.split_once('*') {
+            Some((stem, count)) => {
+                (0..count.parse::<u32>().unwrap()).map(|number| format!("{stem}{number}")).collect()
+            }
+            None => vec![name.to_owned()],
+        };
+        kernels.split_whitespace().flat_map(expand).collect()
+    };
+    let entry = |(name, kernels): &(&str, &str)| {
+        let mut payload = match name.split_once('_').unwrap() {
+            ("sm", arch) => cubin(arch.trim_end_matches('a').parse().unwrap(), &names(kernels)),
+            (_, arch) => {
+                let entry = |name: &String| format!(".visible .entry {}()\n{{\nret;\n}}\n", mangled(name));
+                format!(
+                    ".version 8.0\n.target sm_{arch}\n{}",
+                    names(kernels).iter().map(entry).collect::<String>()
+                )
+                .into()
+            }
+        };
+        payload.resize((payload.len() + 1).next_multiple_of(8), 0);
+        [patched(fatbin(name)[16..80].to_vec(), 8, &(payload.len() as u64).to_le_bytes()), payload].concat()
+    };
+    let entries: Vec<u8> = images.iter().flat_map(entry).collect();
+    [&b"\x50\xed\x55\xba\x01\0\x10\0"[..], &(entries.len() as u64).to_le_bytes(), &entries].concat()
+}
+
+/// A library with one fatbin for each list and its kernels.
+pub fn linked(sources: &[(&str, &str)]) -> Vec<u8> {
+    linking(&[], sources)
+}
+
+/// The same, which links against the `needed` libraries.
+pub fn linking(needed: &[&str], sources: &[(&str, &str)]) -> Vec<u8> {
+    let fatbins: Vec<u8> = sources.iter().flat_map(|(list, kernels)| source(list, kernels)).collect();
+    let (mut rows, mut names) = (Vec::new(), vec![0]);
+    for name in needed {
+        rows.extend([1, names.len() as u64].map(u64::to_le_bytes).concat());
+        names.extend([name.as_bytes(), b"\0"].concat());
+    }
+    elf(&[(".dynstr", &names), (".nv_fatbin", &fatbins), (".dynamic", &rows)])
+}

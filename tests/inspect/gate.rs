@@ -1,11 +1,11 @@
-//! `--baseline` and `--fleet`.
+//! `--baseline`.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::common::{Run, driver, items, string, text, write};
-use crate::forge::{self, library, wheel};
+use crate::common::{Run, driver, write};
+use crate::forge::{self, elf, fatbin_of, library, linked, wheel};
 
 fn release(folder: &Path, version: &str, list: &str) -> PathBuf {
     write(folder.join(format!("k-{version}.whl")), wheel("k", version, &[("k.so", library(1, &[(3, list)]))]))
@@ -79,56 +79,131 @@ fn a_baseline_that_cannot_be_read_fails_the_gate() {
     }
 }
 
-#[test]
-fn a_fleet_is_read_as_people_save_it() {
-    let plain = "name, driver_version\nTesla T4, 535.104.05\nname, driver_version\nNVIDIA A100-SXM4-80GB, 570.26\nTesla T4, 535.104.05\n";
-    let utf16 = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let texts = [
-        plain.to_owned(),
-        plain.replace("name, driver_version\n", ""),
-        plain.replace("name, driver_version", "GPU Name, Driver Version"),
-        format!("\u{feff}sep=;\r\n{};\r\n", plain.replace(", ", ";").replace('\n', "\r\n")),
-        plain.replace(", ", "\t").replace('\n', "\r"),
-        "\"Tesla T4\", \"535.104.05\"\n\n\u{feff}\"NVIDIA A100-SXM4-80GB\",\"570.26\"".to_owned(),
-        "index, driver_version, name, compute_cap\n0, 535.104.05, Tesla T4, 7.5\n1, 570.26, NVIDIA Graphics Device, 8.0\n".to_owned(),
-    ];
+type Files<'a> = [(&'a str, Vec<u8>)];
+
+/// The errors of the gate, which must be the same against the earlier wheel and against its JSON.
+fn errors_between(before: &Files<'_>, now: &Files<'_>) -> String {
     let folder = tempfile::tempdir().unwrap();
-    for contents in texts.map(String::into_bytes).into_iter().chain([utf16]) {
-        let fleet = write(folder.path().join("fleet.csv"), &contents);
-        let report = driver(["inspect", "--fleet"]).args([fleet, forge::path("plain.fatbin")]).json();
-        let row =
-            |gpu: &serde_json::Value| ["gpu", "driver", "verdict"].map(|field| string(&gpu[field])).join(" ");
-        let rows: Vec<String> = items(&report["gpus"]).iter().map(row).collect();
-        assert_eq!(rows, ["sm_75 535.104.05 native", "sm_80 570.26 no"], "{}", text(&contents));
+    let old = write(folder.path().join("old.whl"), wheel("demo", "1", before));
+    let new = write(folder.path().join("new.whl"), wheel("demo", "2", now));
+    let saved = write(folder.path().join("old.json"), driver(["inspect"]).arg(&old).json().to_string());
+    let [of_wheel, of_json] = [old, saved].map(|baseline| {
+        let output = driver(["inspect", "--baseline"]).args([&baseline, &new]).run();
+        assert_eq!(output.status.success(), output.stderr.is_empty(), "{output:?}");
+        crate::common::text(&output.stderr)
+    });
+    assert_eq!(of_wheel, of_json);
+    of_wheel
+}
+
+#[test]
+fn one_kernel_among_thousands_fails_the_gate() {
+    let with = |list| [("k.so", linked(&[("sm_70 sm_80 sm_90", "blas::k*5000"), (list, "small::k")]))];
+    let errors = errors_between(&with("sm_80 sm_90"), &with("sm_90"));
+    assert!(
+        errors.contains(
+            "sm_80, sm_86 and sm_89 worse than the baseline does, as with 1 kernel of small:: in k.so"
+        ),
+        "{errors}"
+    );
+    assert!(
+        errors_between(&with("sm_80 sm_90"), &with("sm_80 compute_80")).contains("demo serves sm_90 worse")
+    );
+}
+
+#[test]
+fn new_renamed_removed_and_moved_kernels_pass() {
+    let before = [("a.so", linked(&[("sm_75 sm_80", "a b c")])), ("b.so", linked(&[("sm_75 sm_80", "d e")]))];
+    for now in [
+        [
+            ("a.so", linked(&[("sm_75 sm_80", "a b c"), ("sm_80", "new"), ("compute_75", "newer")])),
+            before[1].clone(),
+        ],
+        [("a.so", linked(&[("sm_75 sm_80", "a renamed")])), ("b.so", linked(&[("sm_75 sm_80", "x y")]))],
+        [
+            ("a.so", linked(&[("sm_75 sm_80", "a b c d")])),
+            ("lib/renamed.so", linked(&[("sm_75 sm_80", "e")])),
+        ],
+    ] {
+        assert_eq!(errors_between(&before, &now), "");
     }
 }
 
 #[test]
-fn a_fleet_that_fails_to_tell_its_drivers_gets_a_warning() {
-    let folder = tempfile::tempdir().unwrap();
-    for (contents, is_denied) in [
-        ("name, Treiber\nTesla T4, 470.57.02\n", true),
-        ("name, driver_version\nTesla T4, [N/A]\n", true),
-        ("Tesla T4,\n", true),
-        ("name\nTesla T4\n", false),
-        ("Tesla T4\n", false),
-    ] {
-        let fleet = write(folder.path().join("fleet.csv"), contents);
-        let mut inspect = driver(["inspect", "--deny=driver-unknown", "--fleet"]);
-        assert_eq!(inspect.args([fleet, forge::path("plain.fatbin")]).accepts(), !is_denied, "{contents}");
-    }
+fn a_kernel_is_followed_to_another_file_and_through_the_marks_of_its_build() {
+    let wide = || ("sm_75 sm_80", "stays");
+    let before = [("a.so", linked(&[wide(), ("sm_75 sm_80", "moves")])), ("b.so", linked(&[wide()]))];
+    let now = [("a.so", linked(&[wide()])), ("b.so", linked(&[wide(), ("sm_80", "moves")]))];
+    assert!(errors_between(&before, &now).contains("1 kernel in b.so"));
+    let sorting = |list, name| [("a.so", linked(&[wide(), (list, name)]))];
+    let errors = errors_between(
+        &sorting("sm_75 sm_80", "cub::CUB_200802_SM_750_800::Sort"),
+        &sorting("sm_80", "cub::CUB_200802_SM_800::Sort"),
+    );
+    assert!(errors.contains("sm_75 worse"), "{errors}");
 }
 
 #[test]
-fn a_row_of_a_fleet_that_is_not_understood_is_named() {
+fn a_kernel_that_one_image_has_dropped_is_lost() {
+    let with = |on_t4| [("k.so", elf(&[(".nv_fatbin", &fatbin_of(&[("sm_75", on_t4), ("sm_80", "a b")]))]))];
+    assert!(errors_between(&with("a b"), &with("a")).contains("sm_75 worse"));
+    assert_eq!(errors_between(&with("a"), &with("a")), "");
+}
+
+#[test]
+fn renaming_every_kernel_hides_no_loss_of_a_whole_file() {
+    let with = |list, name| [("a.so", linked(&[("sm_75 sm_80", "k")])), ("b.so", linked(&[(list, name)]))];
+    assert!(errors_between(&with("sm_75 sm_80", "old"), &with("sm_80", "new")).contains("all of b.so"));
+}
+
+#[test]
+fn a_file_that_has_vanished_is_named() {
+    let files = |names: &[&'static str]| -> Vec<_> {
+        names.iter().map(|name| (*name, linked(&[("sm_80", "k")]))).collect()
+    };
+    let before = files(&["k/_C.cpython-311-x86_64-linux-gnu.so", "k/fft.so", "k/blas.so"]);
+    let errors = errors_between(&before, &files(&["k/_C.cpython-312-x86_64-linux-gnu.so"]));
+    assert!(errors.contains("has lost 2 files with GPU code: k/fft.so and k/blas.so"), "{errors}");
+}
+
+#[test]
+fn a_gpu_that_cannot_go_with_the_cpu_is_left_out() {
+    let for_cpu = |machine: u8, list| [("k.so", forge::patched(linked(&[(list, "k")]), 18, &[machine]))];
+    assert_eq!(errors_between(&for_cpu(62, "sm_80 sm_87"), &for_cpu(62, "sm_80")), "");
+    assert!(errors_between(&for_cpu(183, "sm_80 sm_87"), &for_cpu(183, "sm_80")).contains("sm_87 worse"));
+}
+
+#[test]
+fn a_wheel_is_held_against_the_one_for_its_own_system() {
     let folder = tempfile::tempdir().unwrap();
-    for (contents, part) in [
-        ("Tesla T4, 535.104.05\nNo devices were found\n", "`No devices were found` is not a known GPU"),
-        ("Tesla T4, 16384 MiB\n", "`16384 MiB` is no known NVIDIA driver"),
-        ("name, driver_version\n", "names no GPU"),
-    ] {
-        let fleet = write(folder.path().join("fleet.csv"), contents);
-        let errors = driver(["inspect", "--fleet"]).args([fleet, forge::path("cuda.o")]).fails(1);
-        assert!(errors.contains(part) && errors.contains("fleet.csv"), "{errors}");
-    }
+    let linux = wheel("k", "1", &[("k.so", linked(&[("sm_50 sm_60", "k")]))]);
+    write(folder.path().join("released/k-1-py3-none-manylinux1_x86_64.whl"), linux);
+    let windows = wheel("k", "1", &[("k.dll", forge::bytes("both.dll"))]);
+    let windows = write(folder.path().join("released/k-1-py3-none-win_amd64.whl"), windows);
+    let shown = driver(["inspect", "--baseline=released"]).arg(windows).current_dir(&folder).ok();
+    assert!(shown.contains("Nothing has changed"), "{shown}");
+}
+
+#[test]
+fn a_baseline_without_kernels_is_compared_by_its_images() {
+    let folder = tempfile::tempdir().unwrap();
+    let with = |name: &str, list| {
+        let files =
+            [("a.so", linked(&[("sm_75 sm_80", "a"), (list, "b")])), ("b.so", linked(&[("sm_80", "c")]))];
+        write(folder.path().join(name), wheel("k", "1", &files))
+    };
+    let (same, worse) = (with("same.whl", "sm_75 sm_80"), with("worse.whl", "sm_80"));
+    // The release that wrote such baselines called this package `native` on sm_75.
+    let mut report = driver(["inspect"]).arg(&same).json();
+    report["packages"][0].as_object_mut().unwrap().remove("kernel_groups");
+    report["packages"][0]["serves"][0]["verdict"] = json!("native");
+    let saved = write(folder.path().join("saved.json"), report.to_string());
+    driver(["inspect", "--baseline"]).args([&saved, &same]).ok();
+    assert!(driver(["inspect", "--baseline"]).args([&saved, &worse]).fails(1).contains("sm_75 worse"));
+
+    report["packages"][0]["serves"][0]["verdict"] = json!("maybe");
+    write(&saved, report.to_string());
+    assert!(
+        driver(["inspect", "--baseline"]).args([&saved, &same]).fails(1).contains("unknown variant `maybe`")
+    );
 }

@@ -190,3 +190,16 @@ fn names_from_a_file_cannot_steer_the_terminal() {
         );
     }
 }
+
+#[test]
+fn a_window_past_the_limit_is_no_damage() {
+    let block_header = [2, 0, 0x21, 1, 40, 0, 0, 0];
+    let flags = [0, 1];
+    let with_sum = |bytes: &[u8]| [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat();
+    assert_refused(
+        [b"\xfd7zXZ\0".to_vec(), with_sum(&flags), with_sum(&block_header)].concat(),
+        "limit-exceeded",
+        "window",
+    );
+    assert_refused(b"\x28\xb5\x2f\xfd\0\xa0\x01\0\0".to_vec(), "limit-exceeded", "window");
+}

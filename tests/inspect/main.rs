@@ -5,11 +5,16 @@ mod common;
 mod forge;
 
 mod environments;
+mod fleets;
 mod formats;
 mod gate;
 mod hostile;
+mod kernels;
+mod kpacks;
 mod mutation;
 mod packages;
 mod platforms;
+mod policies;
+mod properties;
 mod sweep;
 mod verdicts;

@@ -11,12 +11,18 @@ fn verdict(contents: Vec<u8>, platform: &str) -> String {
 #[test]
 fn each_rule_holds_for_a_file() {
     let for_arm = || patched(bytes("two-sources.so"), 18, &[183]);
+    let of_cuda_11 = |minor: u8| patched(forge::cubin(75, &["k".to_owned()]), 20, &[110 + minor]);
     for (contents, platform, start, part) in [
         (bytes("zstd.cuda12.fatbin"), "A100@535.104.05", "no", "550 or newer"),
         (bytes("zstd.cuda12.fatbin"), "A100@550.54.14", "native", ""),
         (bytes("lz4.fatbin"), "A100@535.104.05", "native", ""),
         (bytes("lz4.fatbin"), "V100@580.65.06", "native", ""),
         (bytes("lz4.fatbin"), "V100@590.44.01", "no", "580 is the last driver branch"),
+        (of_cuda_11(8), "T4@450.51.06", "no", "needs driver 450.80.02"),
+        (of_cuda_11(8), "T4@451.48", "no", "needs driver 450.80.02"),
+        (of_cuda_11(8), "T4@450.80.02", "native", ""),
+        (of_cuda_11(8), "T4@450", "native", ""),
+        (of_cuda_11(0), "T4@450.51.06", "native", ""),
         (fatbin("sm_35"), "K40@495.29", "no", "470 is the last"),
         (fatbin("sm_100"), "B200@535.104.05", "no", "570 or newer"),
         (fatbin("sm_100"), "B200@570.26", "native", ""),

@@ -47,6 +47,12 @@ fn a_magic_number_alone_is_no_image() {
 }
 
 #[test]
+fn ptx_that_a_source_file_quotes_is_no_image() {
+    let source = [b"auto text = R\"(\n", &bytes("compute_90a.ptx")[..], b")\";\n"].concat();
+    assert_eq!(listing(&read(zip(&[Member::stored("example.h", &source)]))), "");
+}
+
+#[test]
 fn a_program_picks_among_its_loose_images() {
     let cubins = [bytes("sm_75.cuda12.cubin"), bytes("sm_90.cuda12.cubin")].concat();
     let found = read(elf(&[(".data", &cubins)]));
@@ -55,18 +61,15 @@ fn a_program_picks_among_its_loose_images() {
 }
 
 #[test]
-fn large_arrays_are_only_sampled_in_a_named_library_that_imports_no_loader() {
-    let data = [vec![1; 19 << 19], bytes("sm_90.cuda12.cubin")].concat();
-    let library =
-        |imports: &[u8]| elf(&[(".dynstr", imports), (".rodata", &data), (".nv_fatbin", &fatbin("sm_75"))]);
-    assert_eq!(listing(&read(library(b"malloc\0"))), "sm_75");
-    let many = [vec![1; 50_000], bytes("sm_90.cuda12.cubin")].concat().repeat(180);
-    assert_eq!(
-        listing(&read(elf(&[(".dynstr", b"dlsym"), (".rodata", &many), (".nv_fatbin", &fatbin("sm_75"))]))),
-        "sm_75 180×sm_90"
-    );
-    assert_eq!(listing(&read(library(b"cuModuleLoadData\0"))), "sm_75 sm_90");
-    assert_eq!(listing(&read(zip(&[Member::stored("a.so", &library(b"malloc\0"))]))), "sm_75 sm_90");
+fn an_image_is_found_anywhere_in_a_large_array_and_in_a_file_of_no_known_kind() {
+    for before in [1 << 20, 5_555_555, 9 << 20] {
+        let data = [vec![1; before], bytes("sm_90.cuda12.cubin"), vec![1; (10 << 20) - before]].concat();
+        assert_eq!(
+            listing(&read(elf(&[(".rodata", &data), (".nv_fatbin", &fatbin("sm_75"))]))),
+            "sm_75 sm_90"
+        );
+        assert_eq!(listing(&read(zip(&[Member::stored("resources.bin", &data)]))), "sm_90");
+    }
 }
 
 #[test]

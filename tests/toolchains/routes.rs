@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::common::{DRIVER, Run, text};
-use crate::kit::{Workspace, installed};
+use crate::kit::{Workspace, installed, is_sampled};
 
 /// Each input leaves a number of its own in the object. Only the oldest architecture's pass reads the header.
 const SOURCE: &str = r#"
@@ -227,7 +227,9 @@ impl Drop for Project {
 }
 
 fn cross(name: &'static str, mode: &str, options: &str, route: Route, bare: &[(Vec<u32>, String); 6]) {
-    for cache in CACHES {
+    // A short run has two caches for each route, and each cache twice.
+    let is_tried = |index: &usize| [0, 2].iter().any(|shift| is_sampled(index + route as usize + shift));
+    for cache in (0..CACHES.len()).filter(is_tried).map(|index| CACHES[index]) {
         let case = format!("{name} {mode} {options}, {route:?}, {cache:?}");
         let mut project = Project::new(name, mode);
         if route == Route::CmakeModule && matches!(cache, Cache::Behind(_)) {
@@ -299,10 +301,16 @@ fn nvcc_through_the_cmake_module() {
 #[test]
 #[ignore = "needs real toolchains"]
 fn clang_through_each_route() {
-    for (mode, options) in [("", "--split"), ("-MD", "--no-split"), ("-fgpu-rdc", "--split")] {
+    let modes = [("", "--split"), ("-MD", "--no-split"), ("-fgpu-rdc", "--split")];
+    for (row, (mode, options)) in modes.into_iter().enumerate() {
         let bare = Project::bare_builds("clang++", mode);
-        for route in [Route::Exec, Route::Shim, Route::Link, Route::Launcher] {
-            cross("clang++", mode, options, route, &bare);
+        for (column, route) in
+            [Route::Exec, Route::Shim, Route::Link, Route::Launcher].into_iter().enumerate()
+        {
+            // A short run still has each mode and each route.
+            if column % modes.len() == row || is_sampled(1) {
+                cross("clang++", mode, options, route, &bare);
+            }
         }
     }
 }

@@ -3,8 +3,7 @@
 use super::archive::zip::{Member, Zip};
 use super::archive::{layers, tar};
 use super::code::fatbin::{self, Linkage};
-use super::code::preview::Preview;
-use super::code::{bundle, host_file, offload_binary, ptx, sections, sweep};
+use super::code::{bundle, host_file, kpack, offload_binary, ptx, sections, sweep};
 use super::format::{Format, is_named_as_archive};
 use super::io::codec::Codec;
 use super::io::fault::Fault;
@@ -13,6 +12,7 @@ use super::io::stream::Stream;
 use super::package::records::RecordKind;
 use super::package::tree::{Node, Record, Tree};
 use super::scan::Scan;
+use crate::binary::gpu_code::Container;
 
 /// A wheel in a zip in a zip is three deep.
 const MOST_DEPTH: usize = 8;
@@ -25,7 +25,7 @@ pub(super) fn read(scan: &mut Scan<'_>, region: Region<'_>, depth: usize) -> Res
     scan.node.file.size = scan.node.file.size.max(region.len());
     let head = region.prefix(Format::HEAD)?;
     match Format::of(&head) {
-        Some(Format::Elf) => host_file::read_elf(scan, region, depth),
+        Some(Format::Elf) => host_file::read_elf(scan, region),
         Some(Format::Fatbins) => fatbin::read_all(scan, region, Linkage::Unknown),
         Some(Format::Bundles) => bundle::read_all(scan, region),
         Some(Format::OffloadBinaries) => offload_binary::read_all(scan, region),
@@ -35,7 +35,7 @@ pub(super) fn read(scan: &mut Scan<'_>, region: Region<'_>, depth: usize) -> Res
         Some(Format::Zip) => zip_file(scan, region, depth),
         Some(Format::Tar) => tar_file(scan, region, depth),
         Some(Format::Compressed(codec)) => compressed(scan, region, codec, depth),
-        Some(Format::Kpack) => Err(host_file::moved_to_kpack()),
+        Some(Format::Kpack) => kpack::read(scan, region),
         Some(Format::Unread(what)) => {
             Err(Fault::unreadable(format!("it is {what}: unpack it, and inspect the folder")))
         }
@@ -61,15 +61,17 @@ fn without_magic_number(
     depth: usize,
 ) -> Result<(), Fault> {
     if let Some(code) = ptx::read(region)? {
-        scan.add_lone(code, region.len(), false)?;
-        return ptx::check_end(region);
+        let outline = ptx::Outline::of(region)?;
+        let end = outline.check_end();
+        scan.add_lone(Container::of_one(code), Some(outline.kernels), region.len(), false)?;
+        return end;
     }
     if head.len() >= 16 && sections::is_coff(region) {
         // Only two bytes mark an object file, and data files can start with them by chance.
         let may_be_data = !head.starts_with(b"MZ") && depth > 0 && !scan.node.name.ends_with(".lib");
         return match sections::of_coff(region, host_file::is_wanted) {
-            Ok(table) => host_file::read_sections(scan, table, Preview::default()),
-            Err(_) if may_be_data => Ok(()),
+            Ok(table) => host_file::read_coff(scan, region, table),
+            Err(_) if may_be_data => sweep::read(scan, region),
             Err(fault) => Err(fault),
         };
     }
@@ -79,8 +81,7 @@ fn without_magic_number(
     if is_named_as_archive(&scan.node.name) {
         return Err(Fault::damaged("it has the name of an archive, but does not start like one"));
     }
-    // The data files of a package, such as a model's weights, are too large to search.
-    if depth == 0 { sweep::read(scan, region) } else { Ok(()) }
+    sweep::read(scan, region)
 }
 
 fn compressed(scan: &mut Scan<'_>, region: Region<'_>, codec: Codec, depth: usize) -> Result<(), Fault> {
@@ -121,6 +122,8 @@ fn tar_file(scan: &mut Scan<'_>, region: Region<'_>, depth: usize) -> Result<(),
 }
 
 fn zip_file(scan: &mut Scan<'_>, region: Region<'_>, depth: usize) -> Result<(), Fault> {
+    // A wheel is no environment, and going back in its libraries for their links would inflate them twice.
+    scan.follows_links = false;
     let (budget, outer) = (scan.budget, &*scan);
     let zip = Zip::open(region, budget)?;
     let read_one = |member: &Member| {

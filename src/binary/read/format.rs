@@ -1,7 +1,7 @@
 //! Tells a format by its first bytes.
 
 use super::archive::{tar, zip};
-use super::code::{bundle, elf_header, fatbin, offload_binary};
+use super::code::{bundle, elf_header, fatbin, kpack, offload_binary};
 use super::io::codec::Codec;
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ const MAGIC_NUMBERS: [(&[u8], Format); 24] = [
     (b"\x28\xb5\x2f\xfd", Format::Compressed(Codec::Zstd)),
     // pzstd starts with a skippable frame.
     (b"\x50\x2a\x4d\x18", Format::Compressed(Codec::Zstd)),
-    (b"KPAK", Format::Kpack),
+    (kpack::MAGIC, Format::Kpack),
     (b"\xed\xab\xee\xdb", Format::Unread("an RPM package")),
     (b"7z\xbc\xaf\x27\x1c", Format::Unread("a 7-Zip archive")),
     (b"Rar!\x1a\x07", Format::Unread("a RAR archive")),

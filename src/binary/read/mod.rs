@@ -13,6 +13,6 @@ mod package;
 mod scan;
 mod walk;
 
-pub(crate) use package::exclusions::Exclusions;
+pub(crate) use package::exclusions::{Exclusions, PathGlob};
 pub(crate) use scan::{Effort, ReadOptions};
 pub(crate) use walk::{read_bytes, read_object, read_paths};

@@ -7,19 +7,24 @@ use super::package::exclusions::Exclusions;
 use super::package::records::RecordKind;
 use super::package::tree::{Finding, Node};
 use crate::base::Release;
-use crate::binary::gpu_code::{Container, GpuCode, Role, Size};
+use crate::binary::gpu_code::{Container, GpuCode, Size};
+use crate::binary::kernels::{Definition, OpenedImage};
 use crate::gpu::Packing;
 
 /// No real file comes near this many different images, or differently composed fatbins.
 const MOST_VARIETIES: usize = 4096;
+/// The names of a file's kernels are held in memory.
+const MOST_BYTES_OF_NAMES: u64 = 256 << 20;
 
 /// How much time is spent on a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effort {
     /// Only the usual sections, which is all that a linker looks at.
     UsualSections,
-    /// Data sections are searched too, and each fatbin is asked which CUDA release made it.
+    /// Data is searched too, and each fatbin or bundle is asked for its kernels.
     WholeFile,
+    /// Each of their images is asked, for a listing of the kernels.
+    EveryKernel,
 }
 
 #[derive(Clone, Copy)]
@@ -38,11 +43,13 @@ pub(super) struct Scan<'a> {
     pub node: Node,
     /// The CUDA release that made the last fatbin that was asked.
     pub toolkit: Option<Release>,
+    /// It may lie in an environment, where the libraries that it links against count.
+    pub follows_links: bool,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(name: String, budget: &'a Budget<'a>, workers: &'a Workers, options: ReadOptions<'a>) -> Self {
-        Self { budget, workers, options, node: Node::named(name), toolkit: None }
+        Self { budget, workers, options, node: Node::named(name), toolkit: None, follows_links: true }
     }
 
     /// What `read` finds in the member at `path`, unless the user leaves it out.
@@ -54,7 +61,7 @@ impl<'a> Scan<'a> {
         if RecordKind::at(&path).is_none() && self.options.exclusions.has_member(&path) {
             return None;
         }
-        let mut scan = Scan::new(path, self.budget, self.workers, self.options);
+        let mut scan = Scan { node: Node::named(path), toolkit: None, ..*self };
         let outcome = read(&mut scan);
         scan.finish(outcome).if_notable()
     }
@@ -68,7 +75,7 @@ impl<'a> Scan<'a> {
     pub fn absorb(&mut self, found: Node) -> Result<(), Fault> {
         self.node.file.absorb(found.file);
         self.node.findings.extend(found.findings);
-        check_varieties(self.node.file.varieties())
+        self.check_limits()
     }
 
     pub fn finish(mut self, outcome: Result<(), Fault>) -> Node {
@@ -81,25 +88,58 @@ impl<'a> Scan<'a> {
 
     pub fn add_image(&mut self, code: &GpuCode, size: Size, relocatable: bool) -> Result<(), Fault> {
         self.node.file.add_image(code, size, relocatable);
-        check_varieties(self.node.file.varieties())
+        self.check_limits()
     }
 
     pub fn add_packing(&mut self, packing: Packing) {
         self.node.file.packings.insert(packing);
     }
 
-    pub fn add_container(&mut self, container: Container) -> Result<(), Fault> {
-        self.node.file.add_container(container, 1);
-        check_varieties(self.node.file.varieties())
+    /// A fatbin or bundle, with those of its images whose kernels were read.
+    pub fn add_loadable(&mut self, container: Container, images: &[OpenedImage]) -> Result<(), Fault> {
+        self.node.file.add_loadable(container, images);
+        self.list_kernels(images, false)
     }
 
-    /// Adds code that stands by itself. A runtime loads it as it would a fatbin with one entry.
-    pub fn add_lone(&mut self, code: GpuCode, bytes: u64, relocatable: bool) -> Result<(), Fault> {
-        self.add_image(&code, Size::plain(bytes), relocatable)?;
-        if relocatable {
-            return Ok(());
+    /// The same for a relocatable fatbin.
+    pub fn add_link_input(&mut self, container: Container, images: &[OpenedImage]) -> Result<(), Fault> {
+        self.node.file.kernels.add_link_input(container, images);
+        self.list_kernels(images, true)
+    }
+
+    pub fn list_kernels(&mut self, images: &[OpenedImage], relocatable: bool) -> Result<(), Fault> {
+        if self.options.effort == Effort::EveryKernel {
+            self.node.file.kernels.list(images, relocatable);
         }
-        self.add_container(Container { vendor: code.vendor(), codes: [code].into(), role: Role::Source })
+        self.check_limits()
+    }
+
+    /// Adds an image that is in no fatbin or bundle, or is the only one of its container.
+    pub fn add_lone(
+        &mut self,
+        container: Container,
+        kernels: Option<Vec<Definition>>,
+        bytes: u64,
+        relocatable: bool,
+    ) -> Result<(), Fault> {
+        let Some(code) = container.codes.first().cloned() else { return Ok(()) };
+        self.add_image(&code, Size::plain(bytes), relocatable)?;
+        let opened = kernels.map(|kernels| OpenedImage { code, kernels, is_sample: true });
+        if relocatable {
+            self.list_kernels(opened.as_slice(), true)
+        } else {
+            self.add_loadable(container, opened.as_slice())
+        }
+    }
+
+    fn check_limits(&self) -> Result<(), Fault> {
+        if self.node.file.kernels.weight > MOST_BYTES_OF_NAMES {
+            let limit = MOST_BYTES_OF_NAMES >> 20;
+            return Err(Fault::past_limit(format!(
+                "the names of its kernels are past the limit of {limit} MiB"
+            )));
+        }
+        check_varieties(self.node.file.varieties())
     }
 
     /// Records an oddity that leaves the file whole.

@@ -1,6 +1,6 @@
 //! From the paths that the user names to the files on disk.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,8 +15,8 @@ use super::io::fault::Fault;
 use super::io::region::Region;
 use super::io::workers::Workers;
 use super::package::exclusions::Exclusions;
-use super::package::owners;
-use super::package::tree::{Finding, Link, Node, Tree};
+use super::package::tree::{Finding, Link, Node, Tree, split_path};
+use super::package::{kpacks, owners};
 use super::scan::{Effort, ReadOptions, Scan};
 use crate::base::{Environment, join};
 use crate::binary::gpu_file::GpuFile;
@@ -41,7 +41,9 @@ pub(crate) fn read_paths(
 pub(crate) fn read_bytes(name: &str, bytes: Vec<u8>, options: ReadOptions<'_>) -> Inspection {
     let walk = Walk { options, workers: Workers::for_this_machine() };
     let region = Region::of_bytes(&bytes);
-    let node = walk.scan(name.to_owned(), region.len(), |scan| contents::read(scan, region, 0));
+    let mut node = walk.scan(name.to_owned(), region.len(), |scan| contents::read(scan, region, 0));
+    kpacks::give_to(&mut node, &[], options.effort);
+    kpacks::unpack_all(&mut node, options.effort);
     owners::inspection_of(vec![node], options.exclusions)
 }
 
@@ -65,12 +67,37 @@ struct Entry {
 
 impl Walk<'_> {
     fn named(&self, name: String, path: &Path) -> Node {
-        if path.is_dir() {
-            return self.folder(name, path);
+        let mut node = if path.is_dir() { self.folder(name, path) } else { self.file(name, path) };
+        if node.kpack_reference.is_some() {
+            self.fetch_moved_code(&mut node, path);
         }
+        kpacks::unpack_all(&mut node, self.options.effort);
+        node
+    }
+
+    fn file(&self, name: String, path: &Path) -> Node {
         self.scan(name, size_of_file(path), |scan| {
+            scan.follows_links = false;
             with_contents(path, |region| contents::read(scan, region, 0))
         })
+    }
+
+    /// For a library that is named by itself, from the `.kpack` files in which its runtime would look.
+    fn fetch_moved_code(&self, library: &mut Node, path: &Path) {
+        let (Some(reference), Ok(real)) = (&library.kpack_reference, dunce::canonicalize(path)) else {
+            return;
+        };
+        let as_name = |path: &Path| join(path.iter().map(|part| part.display()), "/");
+        let folders = reference.folders().filter_map(|folder| real.parent()?.join(folder).read_dir().ok());
+        let paths: BTreeSet<PathBuf> = folders.flatten().flatten().map(|entry| entry.path()).collect();
+        let wanted = paths.iter().filter(|pack| reference.leads_to(&as_name(&real), &as_name(pack)));
+        let mut packs: Vec<Node> = wanted.map(|pack| self.file(as_name(pack), pack)).collect();
+        for pack in &packs {
+            library.take_faults_of(pack, split_path(&pack.name).1);
+        }
+        let name = std::mem::replace(&mut library.name, as_name(&real));
+        kpacks::give_to(library, &packs.iter_mut().collect::<Vec<_>>(), self.options.effort);
+        library.name = name;
     }
 
     fn folder(&self, name: String, folder: &Path) -> Node {

@@ -15,8 +15,7 @@ use crate::cli::terminal::outcome::{Body, Outcome};
 use crate::cli::terminal::status_line::StatusLine;
 use crate::output::text::packages::{self, Detail};
 use crate::output::text::table::{BOLD, PLAIN, styled, table, wrapped};
-use crate::output::text::{self, inspection};
-use crate::verdict::Survey;
+use crate::output::text::{self, changes, inspection, kernels, parts};
 
 const LINE_WIDTH: usize = 78;
 
@@ -92,17 +91,21 @@ pub(crate) fn inspect(options: &InspectOptions) -> Result<Outcome, Error> {
     let mut driver = options.warnings.apply(options.judging.apply(Driver::new()));
     driver = options.exclude.iter().map(String::as_str).fold(driver, Driver::exclude);
     driver = options.baseline.iter().fold(driver, Driver::baseline);
+    driver = options.policy.iter().fold(driver, Driver::policy).kernels(options.lists_kernels);
+    driver = options.kernel.iter().map(String::as_str).fold(driver, Driver::kernel);
     let audit = driver.inspect_with_progress(&options.files, &progress())?;
     if options.output.format == Format::Json {
         return Ok(Outcome::new(Body::Json(audit.to_json()), audit.diagnostics()));
     }
-    let survey = Survey::of(audit.inspection());
+    let survey = audit.survey();
     let found = match options.lists_files {
         _ if survey.is_single_file() => inspection::summary(&survey, &audit.fleet),
         true => packages::summary(&survey, &audit.fleet, Detail::FilesToo),
         false => packages::summary(&survey, &audit.fleet, Detail::Packages),
     };
-    let parts = [found].into_iter().chain(audit.changes.as_deref().map(packages::against_baseline));
+    let kernels = kernels::listing(audit.kernels());
+    let parts = [kernels, found, parts::settling_policies(&survey, &audit.fleet)].into_iter();
+    let parts = parts.chain(audit.changes.as_deref().map(changes::against_baseline));
     Ok(Outcome::new(Body::Styled(join(parts.filter(|part| !part.is_empty()), "\n")), audit.diagnostics()))
 }
 

@@ -52,14 +52,19 @@ pub(crate) fn gpu_named(text: &str) -> Result<Arch, Diagnostic> {
 
 /// The CPU that the product `name`, which is a `gpu`, always comes with. An architecture's name tells of none.
 pub(crate) fn cpu_of_product(name: &str, gpu: Arch) -> Option<Cpu> {
-    let (sm, lower) = (gpu.sm()?, bare_name(name).to_lowercase());
-    if nvidia_architecture(&lower).is_some() {
+    let lower = bare_name(name).to_lowercase();
+    if gpu.sm().is_none() || nvidia_architecture(&lower).is_some() {
         return None;
     }
-    let is_on_one_chip = sm == GB10 || sm.facts().is_some_and(|facts| facts.tegra);
     let model = Words::of(product_in_machine(&lower).unwrap_or(&lower)).model;
     let is_superchip = model.windows(2).any(|pair| GRACE_SUPERCHIPS.iter().any(|chip| pair == chip));
-    if is_on_one_chip || is_superchip || model == BESIDE_GRAVITON { Some(Cpu::Aarch64) } else { None }
+    if is_superchip || model == BESIDE_GRAVITON { Some(Cpu::Aarch64) } else { cpu_beside(gpu) }
+}
+
+/// The CPU of every machine with this GPU, where the two are one chip.
+pub(crate) fn cpu_beside(gpu: Arch) -> Option<Cpu> {
+    let sm = gpu.sm()?;
+    (sm == GB10 || sm.facts().is_some_and(|facts| facts.tegra)).then_some(Cpu::Aarch64)
 }
 
 /// Without what a tool prints around it, as in `GPU 0: Tesla T4 (UUID: GPU-1f2e)`.

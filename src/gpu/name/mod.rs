@@ -9,5 +9,5 @@ mod product;
 mod product_table;
 mod words;
 
-pub(crate) use lookup::{cpu_of_product, gpu_named, gpu_names};
+pub(crate) use lookup::{cpu_beside, cpu_of_product, gpu_named, gpu_names};
 pub(crate) use product::products_of;

@@ -108,3 +108,33 @@ impl GpuVerdictRecord {
         }
     }
 }
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Kernel")]
+pub(super) struct KernelRecord {
+    /// Its C++ name, or its symbol if that is no mangled name.
+    name: String,
+    symbol: String,
+    /// Of its file.
+    path: String,
+    /// Those of the images that have it.
+    archs: Vec<String>,
+    /// Its machine code and its PTX in all images, once they are unpacked.
+    bytes: u64,
+    /// The named GPUs for which no image of it can be loaded.
+    missing: Vec<String>,
+}
+
+#[cfg(feature = "inspect")]
+impl KernelRecord {
+    pub fn new(kernel: &crate::verdict::Kernel) -> Self {
+        Self {
+            name: kernel.name().to_owned(),
+            symbol: kernel.symbol().to_owned(),
+            path: kernel.path().to_owned(),
+            archs: kernel.archs().to_vec(),
+            bytes: kernel.bytes(),
+            missing: kernel.missing().iter().map(ToString::to_string).collect(),
+        }
+    }
+}

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::catalog::ArchRecord;
-use super::inspection::{FileRecord, GpuVerdictRecord};
+use super::changes::ChangeRecord;
+use super::inspection::{FileRecord, GpuVerdictRecord, KernelRecord};
 use super::packages::PackageRecord;
 use super::report::Report;
 use super::resolution::{HostRecord, JobRecord, ResolutionRecord};
@@ -13,7 +14,7 @@ use crate::base::{Code, Error, Release};
 use crate::binary::Inspection;
 use crate::gpu::{Arch, cuda, rocm};
 use crate::plan::{Plan, defines_without_flags};
-use crate::verdict::{Judgement, NamedGpu, Platform, Survey};
+use crate::verdict::{Judgement, NamedGpu, Platform, Policy, Survey};
 
 impl Resolution {
     /// What `offload-driver resolve --format=json` prints. Needs the feature `json`. It fails if a path is not UTF-8.
@@ -86,11 +87,12 @@ impl crate::doctor::Checkup {
 impl crate::pipeline::Audit {
     /// What `offload-driver inspect --format=json` prints. Needs the feature `json`.
     pub fn to_json(&self) -> String {
-        let changes = self
-            .changes
-            .as_ref()
-            .map(|changes| changes.iter().map(super::packages::ChangeRecord::new).collect());
-        Report { changes, ..self.inspection.report(&self.fleet.gpus) }.finish(self.diagnostics())
+        let report = Report {
+            kernels: self.kernels.as_ref().map(|kernels| kernels.iter().map(KernelRecord::new).collect()),
+            changes: self.changes.as_ref().map(|changes| changes.iter().map(ChangeRecord::new).collect()),
+            ..self.inspection.report(&self.fleet.gpus, &self.policy)
+        };
+        report.finish(self.diagnostics())
     }
 }
 
@@ -99,11 +101,12 @@ impl Inspection {
     /// here, and no diagnostic. Needs the feature `json`.
     pub fn to_json(&self, gpus: &[Arch], nvidia_driver: Option<Release>) -> String {
         let unnamed = |&gpu: &Arch| NamedGpu::unnamed(&gpu.to_string(), Platform::new(gpu, nvidia_driver));
-        self.report(&gpus.iter().map(unnamed).collect::<Vec<_>>()).finish(self.diagnostics())
+        self.report(&gpus.iter().map(unnamed).collect::<Vec<_>>(), &Policy::default())
+            .finish(self.diagnostics())
     }
 
-    fn report(&self, gpus: &[NamedGpu]) -> Report {
-        let survey = Survey::of(self);
+    fn report(&self, gpus: &[NamedGpu], policy: &Policy) -> Report {
+        let survey = Survey::of(self, policy);
         Report {
             files: Some(self.files().iter().map(|file| FileRecord::new(file, gpus)).collect()),
             packages: Some(

@@ -2,6 +2,7 @@
 //! fields only ever grow.
 
 mod catalog;
+mod changes;
 mod inspection;
 mod library;
 mod packages;

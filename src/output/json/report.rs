@@ -5,8 +5,9 @@ use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
 use super::catalog::ArchRecord;
-use super::inspection::{FileRecord, GpuVerdictRecord};
-use super::packages::{ChangeRecord, PackageRecord};
+use super::changes::ChangeRecord;
+use super::inspection::{FileRecord, GpuVerdictRecord, KernelRecord};
+use super::packages::PackageRecord;
 use super::resolution::{HostRecord, JobRecord, ResolutionRecord};
 use super::simple::{DiagnosticRecord, ExplanationRecord, InstallationRecord, ToolRecord, pretty};
 use crate::base::Diagnostic;
@@ -36,9 +37,12 @@ pub(super) struct Report {
     /// `inspect`
     #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<FileRecord>>,
-    /// `inspect`: those that have GPU code, or parts that could not be read.
+    /// `inspect`: those that were named, have GPU code or link against some, or could not be read whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub packages: Option<Vec<PackageRecord>>,
+    /// `inspect --kernels` and `--kernel`: those that a GPU lacks come first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernels: Option<Vec<KernelRecord>>,
     /// `inspect --baseline`: how each package differs from the baseline's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Vec<ChangeRecord>>,

@@ -9,7 +9,7 @@ use super::table::{
 use crate::base::{join, printable};
 use crate::binary::{GpuFile, Image, Inspection};
 use crate::gpu::{Arch, Isa, Vendor};
-use crate::verdict::{Fleet, Platform, Survey, Verdict};
+use crate::verdict::{Fleet, Survey, Verdict};
 
 const VERDICTS: [Verdict; 4] = [Verdict::Native, Verdict::Jit, Verdict::Partial, Verdict::No];
 
@@ -19,7 +19,7 @@ pub(crate) fn summary(survey: &Survey<'_>, fleet: &Fleet) -> String {
     if fleet.gpus.is_empty() {
         let containers = || survey.inspection.files().iter().flat_map(|file| file.containers());
         let has_code = |vendor: &Vendor| containers().any(|(container, _)| container.vendor == *vendor);
-        let verdict = |gpu| survey.judge(Platform::new(gpu, fleet.nvidia_driver)).verdict();
+        let verdict = |gpu| survey.judge(fleet.platform_of(gpu)).verdict();
         parts.extend(Vendor::ALL.into_iter().filter(has_code).map(|vendor| matrix(vendor, verdict)));
     } else {
         parts.push(verdicts(survey, fleet));
@@ -37,7 +37,7 @@ pub(super) fn file_tables(inspection: &Inspection, fleet: &Fleet) -> Vec<String>
     files.iter().map(table_of).collect()
 }
 
-fn style(verdict: Verdict) -> Style {
+pub(super) fn style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Native => GOOD,
         Verdict::Jit | Verdict::Partial => FAIR,

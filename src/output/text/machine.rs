@@ -52,7 +52,7 @@ fn gpus(checkup: &Checkup) -> String {
         cell(PLAIN, checkup.no_gpu.as_ref().map_or(names, |reasons| format!("none ({reasons})"))),
     ]];
     let release =
-        checkup.fleet.gpus.iter().find_map(|gpu| gpu.platform.driver).or(checkup.fleet.nvidia_driver);
+        checkup.fleet.gpus.iter().find_map(|gpu| gpu.platform.driver).or(checkup.fleet.nvidia_driver());
     let facts: Vec<String> =
         checkup.driver.iter().cloned().chain(release.map(|release| format!("for CUDA {release}"))).collect();
     if !facts.is_empty() {

@@ -5,15 +5,14 @@ use indexmap::{IndexMap, IndexSet};
 use unicode_width::UnicodeWidthStr;
 
 use super::inspection::{file_tables, matrix, size, verdicts};
+use super::parts::{lacking_parts, part_table};
 use super::table::{
-    BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, styled, table, wrapped,
+    BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, paragraph, styled, table, wrapped,
 };
 use crate::base::{join, printable, series};
-use crate::gpu::{Arch, Vendor, gpu_named};
-use crate::verdict::{
-    Change, Fleet, GpuChange, NamedGpu, PackageJudge, PackageJudgement, PackageVerdict, Platform, Survey,
-    Verdict,
-};
+use crate::binary::Package;
+use crate::gpu::{Vendor, gpu_named};
+use crate::verdict::{Fleet, NamedGpu, PackageJudge, PackageJudgement, PackageVerdict, Survey, Verdict};
 
 /// The columns of an environment's table where no GPU is named.
 const COMMON_GPUS: [&str; 12] = [
@@ -56,22 +55,18 @@ fn one_package(survey: &Survey<'_>, judge: &PackageJudge<'_>, fleet: &Fleet) -> 
     let mut parts = vec![format!("{}\n{}", heading.trim_end(), totals(judge))];
     if !fleet.gpus.is_empty() {
         parts.push(verdicts_of_package(survey, judge, fleet));
+        parts.push(part_table(survey, judge, &fleet.gpus));
         return parts;
     }
-    for vendor in Vendor::ALL.into_iter().filter(|vendor| judge.has_core_for(*vendor)) {
-        let judged = |gpu| judge.judge(Platform::new(gpu, fleet.nvidia_driver));
-        let gpus = Arch::all().filter(|gpu| gpu.is_gpu() && gpu.vendor() == vendor);
-        let deciders: IndexSet<String> =
-            gpus.filter_map(|gpu| judged(gpu).decided_by().map(printable)).collect();
+    for vendor in Vendor::ALL.into_iter().filter(|vendor| judge.has_code_for(*vendor)) {
+        let judged = |gpu| judge.judge(fleet.platform_of(gpu));
         let verdict = |gpu| match judged(gpu).verdict() {
             PackageVerdict::Native => Verdict::Native,
             PackageVerdict::Jit => Verdict::Jit,
-            PackageVerdict::Unknown => Verdict::Partial,
+            PackageVerdict::Partial | PackageVerdict::Unknown => Verdict::Partial,
             PackageVerdict::No => Verdict::No,
         };
-        let more = (deciders.len() > 3).then_some("their siblings");
-        let shown = series(deciders.iter().take(3).map(String::as_str).chain(more), "and");
-        parts.push(matrix(vendor, verdict) + &paragraph("", DIM, &format!("Decided by {shown}")));
+        parts.push(matrix(vendor, verdict));
     }
     parts
 }
@@ -92,12 +87,8 @@ fn verdicts_of_package(survey: &Survey<'_>, judge: &PackageJudge<'_>, fleet: &Fl
     let mut rows = Vec::new();
     for gpu in &fleet.gpus {
         let Some(judgement) = survey.judge_package(judge, gpu.platform) else { continue };
-        let extras = match judgement.extras_missing() {
-            0 => String::new(),
-            count => format!("; extras that do not run: {count}"),
-        };
         let verdict = cell(style(judgement.verdict()), judgement.verdict());
-        rows.push(vec![cell(BOLD, gpu.label()), verdict, sentence(PLAIN, &(grounds(&judgement) + &extras))]);
+        rows.push(vec![cell(BOLD, gpu.label()), verdict, sentence(PLAIN, &grounds(&judgement))]);
         rows.extend(judgement.help().map(|help| vec![cell(PLAIN, ""), cell(PLAIN, ""), sentence(DIM, help)]));
     }
     table("", &rows)
@@ -106,8 +97,8 @@ fn verdicts_of_package(survey: &Survey<'_>, judge: &PackageJudge<'_>, fleet: &Fl
 fn common_gpus(survey: &Survey<'_>, fleet: &Fleet) -> Vec<NamedGpu> {
     let known = COMMON_GPUS.into_iter().filter_map(|name| Some((name, gpu_named(name).ok()?)));
     known
-        .filter(|(_, gpu)| survey.judges.iter().any(|judge| judge.has_core_for(gpu.vendor())))
-        .map(|(name, gpu)| NamedGpu::unnamed(name, Platform::new(gpu, fleet.nvidia_driver)))
+        .filter(|(_, gpu)| survey.judges.iter().any(|judge| judge.has_code_for(gpu.vendor())))
+        .map(|(name, gpu)| NamedGpu::unnamed(name, fleet.platform_of(gpu)))
         .collect()
 }
 
@@ -131,8 +122,8 @@ fn environment(survey: &Survey<'_>, gpus: &[NamedGpu]) -> Vec<String> {
         .iter()
         .flat_map(|judge| gpus.iter().filter_map(|gpu| survey.judge_package(judge, gpu.platform)));
     let mut notes = String::new();
-    if judgements.any(|judgement| judgement.extras_missing() > 0) {
-        let note = "* The core code runs, and some extras do not. Most working packages have such kernels.";
+    if judgements.any(|judgement| has_excused_lack(&judgement)) {
+        let note = "* Some kernels do not run, and are excused. Most working packages have such kernels.";
         notes += &paragraph("", DIM, note);
     }
     let needs = survey
@@ -149,12 +140,17 @@ fn environment(survey: &Survey<'_>, gpus: &[NamedGpu]) -> Vec<String> {
 
 /// A package with only relocatable code, such as a static runtime, runs nowhere by itself.
 fn rows_of<'s>(survey: &'s Survey<'s>) -> impl Iterator<Item = &'s PackageJudge<'s>> {
-    survey.judges.iter().filter(|judge| judge.package.totals().next().is_some() || !judge.is_whole())
+    let has_row = |package: &Package| package.totals().next().is_some() || package.files.is_empty();
+    survey.judges.iter().filter(move |judge| has_row(judge.package) || !judge.is_whole())
+}
+
+fn has_excused_lack(judgement: &PackageJudgement) -> bool {
+    judgement.verdict().runs() && judgement.extras_missing() > 0
 }
 
 fn columns_that_fit<'g>(mut gpus: &'g [&'g NamedGpu], room: usize) -> Vec<&'g [&'g NamedGpu]> {
     let width = |gpu: &NamedGpu| {
-        title(gpu).width().max(gpu.own_driver.as_deref().map_or(0, str::len)).max("native*".len()) + 2
+        title(gpu).width().max(gpu.own_driver.as_deref().map_or(0, str::len)).max("partial".len()) + 2
     };
     let mut parts = Vec::new();
     loop {
@@ -192,7 +188,7 @@ fn verdict_table(survey: &Survey<'_>, gpus: &[&NamedGpu]) -> String {
     }
     for judge in rows_of(survey) {
         let verdict = |gpu: &&NamedGpu| match survey.judge_package(judge, gpu.platform) {
-            Some(found) if found.extras_missing() > 0 => {
+            Some(found) if has_excused_lack(&found) => {
                 cell(style(found.verdict()), format!("{}*", found.verdict()))
             }
             Some(found) => cell(style(found.verdict()), found.verdict()),
@@ -206,89 +202,43 @@ fn verdict_table(survey: &Survey<'_>, gpus: &[&NamedGpu]) -> String {
 
 /// Why a package does not run on some of the GPUs. It is empty if it runs on all.
 fn failures(survey: &Survey<'_>, judge: &PackageJudge<'_>, gpus: &[&NamedGpu]) -> String {
-    let mut gpus_by_grounds: IndexMap<(String, Option<String>), Vec<String>> = IndexMap::new();
+    let mut gpus_by_grounds: IndexMap<(PackageVerdict, String), Vec<String>> = IndexMap::new();
     for gpu in gpus {
-        if let Some(found) = survey.judge_package(judge, gpu.platform).filter(|found| !found.verdict().runs())
-        {
-            let words = (grounds(&found), found.help().map(str::to_owned));
-            gpus_by_grounds.entry(words).or_default().push(gpu.label());
-        }
+        let Some(found) = survey.judge_package(judge, gpu.platform).filter(|found| !found.verdict().runs())
+        else {
+            continue;
+        };
+        let mut words = match found.verdict() {
+            PackageVerdict::Partial => lacking_parts(&found),
+            _ => paragraph("  ", PLAIN, &grounds(&found)),
+        };
+        words.extend(found.help().map(|help| paragraph("  ", DIM, help)));
+        gpus_by_grounds.entry((found.verdict(), words)).or_default().push(gpu.label());
     }
     let mut text = String::new();
-    for ((grounds, help), labels) in gpus_by_grounds {
-        let outcome = if judge.is_whole() {
-            format!("does not run on {}", series(labels, "or"))
-        } else {
-            "has no verdict".to_owned()
+    for ((verdict, words), labels) in gpus_by_grounds {
+        let outcome = match verdict {
+            PackageVerdict::Partial => format!("runs only in part on {}, without", series(labels, "and")),
+            PackageVerdict::Unknown => "has no verdict".to_owned(),
+            _ => format!("does not run on {}", series(labels, "or")),
         };
-        text += &paragraph("", BOLD, &format!("{} {outcome}", survey.label(judge.package)));
-        text += &paragraph("  ", PLAIN, &grounds);
-        text.extend(help.map(|help| paragraph("  ", DIM, &help)));
+        text += &(paragraph("", BOLD, &format!("{} {outcome}", survey.label(judge.package))) + &words);
     }
     text
 }
 
+/// The reason for `partial` names its files itself.
 fn grounds(judgement: &PackageJudgement) -> String {
-    match judgement.decided_by() {
+    match judgement.decided_by().filter(|_| judgement.verdict() != PackageVerdict::Partial) {
         Some(file) => format!("{file}: {}", judgement.reason()),
         None => judgement.reason().to_owned(),
     }
 }
 
-pub(super) fn paragraph(indent: &str, style: Style, text: &str) -> String {
-    table(indent, &[vec![wrapped(style, text.split(' '), WIDTH - indent.len())]])
-}
-
 fn style(verdict: PackageVerdict) -> Style {
     match verdict {
         PackageVerdict::Native => GOOD,
-        PackageVerdict::Jit | PackageVerdict::Unknown => FAIR,
+        PackageVerdict::Jit | PackageVerdict::Partial | PackageVerdict::Unknown => FAIR,
         PackageVerdict::No => BAD,
     }
-}
-
-/// What has changed against a baseline.
-pub(crate) fn against_baseline(changes: &[Change]) -> String {
-    let parts: Vec<String> = changes.iter().filter_map(of_package).collect();
-    if parts.is_empty() {
-        "Nothing has changed against the baseline.\n".to_owned()
-    } else {
-        join(parts, "\n")
-    }
-}
-
-fn of_package(change: &Change) -> Option<String> {
-    let mut rows = Vec::new();
-    for (word, style, gpus) in [("gained", GOOD, &change.gained), ("lost", BAD, &change.lost)] {
-        for (step, labels) in by_step(gpus) {
-            rows.push(vec![cell(style, word), cell(DIM, step), wrapped(PLAIN, labels, WIDTH - 34)]);
-        }
-    }
-    if let (Some(before), Some(now)) =
-        (change.before.reach.minimum_driver(), change.now.reach.minimum_driver())
-        && before != now
-    {
-        rows.push(vec![cell(PLAIN, "driver"), cell(PLAIN, format!("{before} to {now}"))]);
-    }
-    for (arch, before, now) in change.sizes() {
-        let sign = if now > before { '+' } else { '-' };
-        let difference = format!("{sign}{}", size(now.abs_diff(before)).trim_end());
-        let both = format!("{} to {}", size(before).trim_end(), size(now));
-        rows.push(vec![cell(NAME, arch), cell(PLAIN, difference), cell(DIM, both)]);
-    }
-    if rows.is_empty() {
-        return None;
-    }
-    let baseline = change.before.version.as_ref().map(|version| format!(", {version}")).unwrap_or_default();
-    let heading = format!("{} against the baseline{baseline}", change.now.name);
-    Some(paragraph("", BOLD, &heading) + &table("  ", &rows))
-}
-
-/// The GPUs under texts such as `native to jit`.
-fn by_step(gpus: &[GpuChange]) -> IndexMap<String, Vec<&str>> {
-    let mut steps: IndexMap<String, Vec<&str>> = IndexMap::new();
-    for gpu in gpus {
-        steps.entry(format!("{} to {}", gpu.before, gpu.now)).or_default().push(&gpu.label);
-    }
-    steps
 }

@@ -44,6 +44,10 @@ pub(crate) fn wrapped(style: Style, items: impl IntoIterator<Item = impl Display
     Cell { style, lines }
 }
 
+pub(crate) fn paragraph(indent: &str, style: Style, text: &str) -> String {
+    table(indent, &[vec![wrapped(style, text.split(' '), WIDTH - indent.len())]])
+}
+
 pub(crate) fn header(titles: &[&str]) -> Vec<Cell> {
     titles.iter().map(|title| cell(DIM, title)).collect()
 }

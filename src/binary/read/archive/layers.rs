@@ -4,9 +4,7 @@ use indexmap::IndexSet;
 
 use crate::binary::read::io::budget::Budget;
 use crate::binary::read::io::fault::Fault;
-use crate::binary::read::package::tree::{
-    Finding, Layers, Link, Node, PathSet, Record, Tree, joined, split_path,
-};
+use crate::binary::read::package::tree::{Layers, Link, Node, PathSet, Record, Tree, joined, split_path};
 
 /// A file of this name and another's deletes that other one from the layers below.
 const WHITEOUT: &str = ".wh.";
@@ -67,17 +65,16 @@ fn stack(saved: &Tree, layers: &Layers, budget: &Budget<'_>) -> Result<Node, Fau
     let (mut files, mut links): (Vec<Node>, Vec<Link>) = Default::default();
     for path in &layers.paths {
         let layer = saved.node(path);
-        for finding in layer.iter().flat_map(|layer| &layer.findings) {
-            if let Finding::Fault(fault) = finding {
-                image.fail(fault.clone().within(&format!("the layer {path}")));
-            }
+        if let Some(layer) = layer {
+            image.take_faults_of(layer, &format!("the layer {path}"));
         }
         match layer {
             Some(layer @ Node { tree: Some(tree), .. }) => {
                 budget.spend(layer.weight() + 64 * (files.len() + links.len()) as u64)?;
-                files.retain(|file| !hides(&tree.paths, &file.name));
+                let is_gone = |path: &str| hides(&tree.paths, path) || tree.folders.contains(path);
+                files.retain(|file| !is_gone(&file.name));
                 files.extend(tree.nodes.iter().cloned());
-                links.retain(|link| !hides(&tree.paths, &link.path));
+                links.retain(|link| !is_gone(&link.path));
                 links.extend(tree.links.iter().cloned());
             }
             Some(layer) if !layer.file.is_whole() => {}

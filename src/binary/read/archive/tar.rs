@@ -45,8 +45,13 @@ pub(crate) fn read(
 ) -> Result<(), Fault> {
     let mut members = Members::default();
     let outcome = each_entry(region, budget, |path, kind| {
+        // A folder need not have a member of its own.
+        let mut folder = if matches!(kind, Kind::Folder) { &path } else { split_path(&path).0 };
+        while !folder.is_empty() && tree.folders.insert(folder) {
+            folder = split_path(folder).0;
+        }
         // A later member of the same name takes an earlier one's place.
-        if !tree.paths.insert(&path) {
+        if !matches!(kind, Kind::Folder) && !tree.paths.insert(&path) {
             members.nodes.shift_remove(&path);
         }
         match kind {
@@ -55,7 +60,7 @@ pub(crate) fn read(
             }
             Kind::SameAs(target) => members.links.push((path, target)),
             Kind::LinkTo(target) => tree.links.push(Link { path, target }),
-            Kind::Other => {}
+            Kind::Folder | Kind::Other => {}
         }
     });
     let linked = members.copy_linked(budget);
@@ -89,10 +94,11 @@ enum Kind<'a> {
     SameAs(String),
     /// A symbolic link, whose target is read under its own name.
     LinkTo(String),
+    Folder,
     Other,
 }
 
-/// Calls `visit` with each member that is not a folder.
+/// Calls `visit` with each member.
 fn each_entry<'a>(
     region: Region<'a>,
     budget: &Budget<'_>,
@@ -109,6 +115,8 @@ fn each_entry<'a>(
             return Err(Fault::past_limit(format!("a member's path is longer than {LONGEST_PATH} bytes")));
         }
         budget.admit_member(count)?;
+        // Each folder above it is kept in memory too.
+        budget.spend(path.matches('/').count() as u64 * 64)?;
         budget.spend(MOST_HEADER_BYTES - allowance.replace(MOST_HEADER_BYTES))?;
         let is_sparse = is_sparse(&mut entry);
         let size = if is_sparse { entry.header().entry_size().map_err(broken)? } else { entry.size() };
@@ -119,7 +127,8 @@ fn each_entry<'a>(
             .map(|name| String::from_utf8_lossy(&name).into_owned())
             .unwrap_or_default();
         let kind = match entry.header().entry_type() {
-            EntryType::Directory | EntryType::XGlobalHeader => continue,
+            EntryType::XGlobalHeader => continue,
+            EntryType::Directory => Kind::Folder,
             _ if is_sparse => {
                 Kind::File(Err(Fault::unreadable("it is stored as a sparse file: unpack it first")))
             }

@@ -1,11 +1,12 @@
 //! clang's offload bundles, plain and compressed.
 
 use super::label;
+use super::sampling::{Purpose, Sampling, can_unpack};
 use crate::binary::gpu_code::{Container, GpuCode, ImageArch, ImageKind, Size};
 use crate::binary::read::io::decompress::{self, Method};
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::Scan;
+use crate::binary::read::scan::{Effort, Scan};
 use crate::gpu::{Arch, Isa, Packing, Vendor};
 
 pub(crate) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -13,7 +14,7 @@ pub(crate) const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 
 const MOST_ENTRIES: u64 = 1024;
 const LONGEST_LABEL: u64 = 200;
-/// How much of a compressed bundle is decompressed: the largest table, and in practice the first image's header.
+/// How much of a compressed bundle is decompressed at first: the largest table, and in practice the first image's header.
 const PEEK: u64 = 256 << 10;
 /// The bytes that tell what an image is.
 const IMAGE_HEADER_SIZE: u64 = 64;
@@ -34,7 +35,9 @@ pub(crate) fn read_all(scan: &mut Scan<'_>, mut rest: Region<'_>) -> Result<(), 
 pub(crate) fn read_one(scan: &mut Scan<'_>, rest: Region<'_>) -> Result<u64, Fault> {
     let magic = rest.prefix(MAGIC.len())?;
     if magic == MAGIC {
-        read_plain(scan, rest, rest.len(), rest.len())
+        let table = Table::read(rest, rest.len(), scan.options.effort)?;
+        read_images(scan, &table, rest, table.bundle_length)?;
+        Ok(table.bundle_length)
     } else if magic.starts_with(COMPRESSED_MAGIC) {
         read_compressed(scan, rest)
     } else {
@@ -77,11 +80,16 @@ fn read_compressed(scan: &mut Scan<'_>, rest: Region<'_>) -> Result<u64, Fault> 
         }
     };
     let data = rest.part(0, length, "a compressed bundle")?.rest(header_size);
-    let start = decompress::prefix(data, method, plain_length.min(PEEK) as usize, scan.budget)?;
+    let mut start = decompress::prefix(data, method, plain_length.min(PEEK) as usize, scan.budget)?;
     if !start.starts_with(MAGIC) {
         return Err(Fault::damaged("its compressed bundle holds no bundle"));
     }
-    read_plain(scan, Region::of_bytes(&start), plain_length, length)?;
+    let table = Table::read(Region::of_bytes(&start), plain_length, scan.options.effort)?;
+    let ends = table.entries.iter().filter(|entry| entry.purpose.is_some()).map(Entry::end);
+    if let Some(end) = ends.filter(|&end| end > PEEK && can_unpack(length, end)).max() {
+        start = decompress::prefix(data, method, end as usize, scan.budget)?;
+    }
+    read_images(scan, &table, Region::of_bytes(&start), length)?;
     Ok(length)
 }
 
@@ -96,19 +104,20 @@ fn offset_of_next_bundle(rest: Region<'_>) -> Result<u64, Fault> {
     Ok(rest.len())
 }
 
-/// Reads a bundle of at most `room` bytes, of which `start` is at hand, and gives its length. That room takes
-/// `stored` bytes in the file.
-fn read_plain(scan: &mut Scan<'_>, start: Region<'_>, room: u64, stored: u64) -> Result<u64, Fault> {
-    let table = Table::read(start, room)?;
+/// Of the bundle, `start` is at hand. All of it takes `stored` bytes in the file.
+fn read_images(scan: &mut Scan<'_>, table: &Table, start: Region<'_>, stored: u64) -> Result<(), Fault> {
+    let mut sampling = Sampling::new(scan.options.effort);
     let mut container = Container::new(Vendor::Amd);
     let mut is_loadable = false;
     let mut previous: Option<GpuCode> = None;
     for entry in &table.entries {
-        let code = entry.code(start, previous)?;
+        // So that no option changes a verdict, what is unpacked only for a listing tells nothing else.
+        let is_seen = start.len() == stored || entry.purpose == Some(Purpose::Sample) || entry.offset < PEEK;
+        let code = entry.code(if is_seen { start } else { start.rest(start.len()) }, previous)?;
         previous = if entry.is_spirv() { None } else { Some(code.clone()) };
         // The runtime compiles SPIR-V when it loads. Any other bitcode awaits a link.
         let relocatable = code.kind == ImageKind::Bitcode && !entry.is_spirv();
-        let share = u128::from(entry.size) * u128::from(stored) / u128::from(room.max(1));
+        let share = u128::from(entry.size) * u128::from(stored) / u128::from(table.bundle_length.max(1));
         scan.add_image(&code, Size { compressed: share as u64, ..Size::plain(entry.size) }, relocatable)?;
         if relocatable {
             scan.add_packing(Packing::Bundle);
@@ -120,13 +129,17 @@ fn read_plain(scan: &mut Scan<'_>, start: Region<'_>, room: u64, stored: u64) ->
             let (real, claimed) = (code.name(), GpuCode::new(entry.label.clone(), code.kind).name());
             scan.warn(&format!("a bundle labels its {real} code as {claimed}, so no runtime can use it"));
         } else if !relocatable {
+            if let Some(purpose) = entry.purpose.filter(|_| entry.end() <= start.len()) {
+                // Entries may share an image.
+                scan.budget.spend(entry.size)?;
+                let image = start.part(entry.offset, entry.size, "a bundle's image")?;
+                let real = label::read_image(image, &entry.label)?;
+                sampling.add(&code, label::kernels_in(image, &real)?, purpose);
+            }
             container.codes.insert(code);
         }
     }
-    if is_loadable {
-        scan.add_container(container)?;
-    }
-    Ok(table.bundle_length)
+    if is_loadable { scan.add_loadable(container, &sampling.images) } else { Ok(()) }
 }
 
 struct Table {
@@ -136,7 +149,8 @@ struct Table {
 }
 
 impl Table {
-    fn read(start: Region<'_>, room: u64) -> Result<Self, Fault> {
+    /// Of a bundle that has at most `room` bytes.
+    fn read(start: Region<'_>, room: u64, effort: Effort) -> Result<Self, Fault> {
         let count = start.fields(24, 8, "a bundle's header")?.u64(0);
         if count > MOST_ENTRIES {
             return Err(Fault::damaged(format!(
@@ -161,10 +175,14 @@ impl Table {
                 && !text.starts_with("host-")
                 && let Some(label) = label::arch_in(&text)
             {
-                entries.push(Entry { offset, size, label });
+                entries.push(Entry { offset, size, label, purpose: None });
             }
         }
         entries.sort_by_key(|entry| entry.offset);
+        let mut sampling = Sampling::new(effort);
+        for (index, entry) in entries.iter_mut().filter(|entry| !entry.is_spirv()).enumerate() {
+            entry.purpose = sampling.purpose(entry.size, index == 0);
+        }
         Ok(Self { entries, bundle_length: end_of_images.max(position) })
     }
 }
@@ -173,9 +191,15 @@ struct Entry {
     offset: u64,
     size: u64,
     label: ImageArch,
+    /// Why its kernels are read, if they are.
+    purpose: Option<Purpose>,
 }
 
 impl Entry {
+    fn end(&self) -> u64 {
+        self.offset + self.size
+    }
+
     fn is_spirv(&self) -> bool {
         matches!(self.label, ImageArch::Known(Arch::Amd(id)) if id.isa() == Isa::SpirV)
     }

@@ -4,10 +4,12 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::elf_header::ElfHeader;
+use super::elf_header::{self, ElfHeader};
 use super::sections::{self, Heading, Section};
+use super::symbols::SymbolTable;
 use crate::base::{Release, Version};
 use crate::binary::gpu_code::{GpuCode, ImageArch, ImageKind};
+use crate::binary::kernels::Definition;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
 use crate::gpu::{Arch, Sm, Suffix};
@@ -27,6 +29,8 @@ pub(crate) struct Cubin {
     pub is_relocatable: bool,
     /// It has sections, and none of them holds a function or a variable.
     pub is_stub: bool,
+    /// `None` if it has no symbols that can be read.
+    pub kernels: Option<Vec<Definition>>,
 }
 
 pub(crate) fn read(region: Region<'_>) -> Result<Cubin, Fault> {
@@ -34,16 +38,21 @@ pub(crate) fn read(region: Region<'_>) -> Result<Cubin, Fault> {
     let mut has_content = false;
     let sections = sections::of_elf(region, |Heading { name, .. }| {
         has_content |= CONTENT_SECTIONS.iter().any(|prefix| name.starts_with(prefix));
-        *name == COMPATIBILITY_SECTION.as_bytes() || *name == TOOLS_SECTION.as_bytes()
+        *name == COMPATIBILITY_SECTION.as_bytes()
+            || *name == TOOLS_SECTION.as_bytes()
+            || SymbolTable::needs(name)
     })?;
     let is_stub = sections.is_some() && !has_content;
+    let sections = sections.unwrap_or_default();
+    let symbols = if elf_header::is_64_bit(region)? { SymbolTable::among(&sections)? } else { None };
+    let kernels = symbols.map(|symbols| symbols.nvidia_kernels()).transpose()?;
     let (sm, made_by) = if header.abi_version < FIRST_NEW_ABI {
         of_old_abi(&header)
     } else {
-        of_new_abi(&header, &sections.unwrap_or_default())?
+        of_new_abi(&header, &sections)?
     };
     let code = GpuCode { made_by, ..GpuCode::new(ImageArch::Known(Arch::Nvidia(sm)), ImageKind::Cubin) };
-    Ok(Cubin { code, is_relocatable: header.is_relocatable, is_stub })
+    Ok(Cubin { code, is_relocatable: header.is_relocatable, is_stub, kernels })
 }
 
 /// The architecture, and the CUDA release that made the cubin.

@@ -1,13 +1,15 @@
-//! NVIDIA's fatbins. Listing them needs only their headers.
+//! NVIDIA's fatbins.
 
 use super::cubin::{self, Cubin};
-use super::elf_header;
+use super::sampling::{Purpose, Sampling, can_unpack};
+use super::{elf_header, ptx};
 use crate::base::Release;
 use crate::binary::gpu_code::{Container, GpuCode, ImageArch, ImageKind, Role, Size};
+use crate::binary::kernels::Definition;
 use crate::binary::read::io::decompress::{self, Method};
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::{Effort, Scan, check_varieties};
+use crate::binary::read::scan::{Scan, check_varieties};
 use crate::gpu::{Arch, Sm, Suffix, Vendor};
 
 pub(crate) const MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
@@ -23,10 +25,6 @@ const LZ4: u64 = 0x2000;
 const ZSTD: u64 = 0x8000;
 const ARCH_SPECIFIC: u64 = 0x10_0000;
 const FAMILY: u64 = 0x20_0000;
-
-/// A cubin without a function is about a kilobyte.
-const LARGEST_STUB: u64 = 4096;
-const LARGEST_DECOMPRESSED: u64 = 8 << 20;
 
 /// Whether a fatbin's code awaits device linking.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,9 +61,9 @@ pub(crate) fn length(rest: Region<'_>) -> Result<u64, Fault> {
 
 fn read_one(scan: &mut Scan<'_>, mut entries: Region<'_>, linkage: Linkage) -> Result<(), Fault> {
     let mut images: Vec<(GpuCode, Size)> = Vec::new();
+    let mut sampling = Sampling::new(scan.options.effort);
     // One command made all entries, so the first cubin speaks for the fatbin.
-    let mut sample: Option<Cubin> = None;
-    let mut has_seen_cubin = false;
+    let mut first_cubin: Option<Cubin> = None;
     // The stub that nvcc adds to each link has an empty cubin for each architecture, and never any PTX.
     let mut is_stub = true;
     while !entries.is_empty() {
@@ -77,51 +75,53 @@ fn read_one(scan: &mut Scan<'_>, mut entries: Region<'_>, linkage: Linkage) -> R
             ));
             continue;
         };
-        images.push((entry.code(kind)?, entry.size()));
-        check_varieties(images.len())?;
-        let is_first_cubin = kind == ImageKind::Cubin && !has_seen_cubin;
-        has_seen_cubin |= is_first_cubin;
-        let is_of_interest = is_first_cubin || (is_stub && kind == ImageKind::Cubin);
-        let cubin =
-            if is_of_interest && is_worth_opening(scan, &entry, linkage) { entry.open(scan)? } else { None };
-        is_stub &= cubin.as_ref().is_some_and(|cubin| cubin.is_stub);
-        if is_first_cubin {
-            sample = cubin;
+        let code = entry.code(kind)?;
+        let is_first_cubin = kind == ImageKind::Cubin && images.iter().all(|(code, _)| code.kind != kind);
+        let is_last_chance = entries.is_empty() && !sampling.has_sample();
+        let mut is_empty = false;
+        match (kind, sampling.purpose(entry.uncompressed_size(), is_first_cubin || is_last_chance)) {
+            (ImageKind::Cubin, Some(purpose)) => {
+                if let Some(mut cubin) = entry.open(scan, cubin_in)? {
+                    sampling.add(&code, cubin.kernels.take(), purpose);
+                    is_empty = cubin.is_stub && purpose == Purpose::Sample;
+                    if is_first_cubin {
+                        first_cubin = Some(cubin);
+                    }
+                }
+            }
+            (ImageKind::Ptx, Some(purpose)) => {
+                sampling.add(&code, entry.open(scan, kernels_in_ptx)?, purpose)
+            }
+            _ => {}
         }
+        is_stub &= is_empty;
+        images.push((code, entry.size()));
+        check_varieties(images.len())?;
     }
     let relocatable = match linkage {
         Linkage::Loadable => false,
         Linkage::Relocatable => true,
-        Linkage::Unknown => sample.as_ref().is_some_and(|cubin| cubin.is_relocatable),
+        Linkage::Unknown => first_cubin.as_ref().is_some_and(|cubin| cubin.is_relocatable),
     };
-    // Where this fatbin was not asked, it is taken to be like the one before it.
-    scan.toolkit = sample.as_ref().and_then(|cubin| cubin.code.made_by).or(scan.toolkit);
+    // Where this fatbin does not tell, it is taken to be like the one before it.
+    scan.toolkit = first_cubin.and_then(|cubin| cubin.code.made_by).or(scan.toolkit);
+    sampling.images.iter_mut().for_each(|image| image.code.made_by = scan.toolkit);
     let mut container = Container::new(Vendor::Nvidia);
     for (code, size) in images {
         scan.add_image(&code, size, relocatable)?;
         container.codes.insert(GpuCode { made_by: scan.toolkit, ..code });
     }
-    if relocatable || container.codes.is_empty() {
+    if relocatable {
+        return scan.add_link_input(container, &sampling.images);
+    }
+    // A fatbin of nothing but LTO-IR is for a linker that the program runs itself. No driver is asked to load it.
+    if container.codes.iter().all(|code| code.kind == ImageKind::Lto) {
         return Ok(());
     }
     if is_stub {
         container.role = Role::Stub;
     }
-    scan.add_container(container)
-}
-
-/// Opening a cubin takes time, so it is done only where that can change an answer.
-fn is_worth_opening(scan: &Scan<'_>, entry: &Entry<'_>, linkage: Linkage) -> bool {
-    let size = entry.uncompressed_size();
-    if size > LARGEST_DECOMPRESSED && entry.compression().is_some() {
-        return false;
-    }
-    match (linkage, scan.options.effort) {
-        (Linkage::Relocatable, _) => false,
-        (Linkage::Unknown, _) | (Linkage::Loadable, Effort::WholeFile) => true,
-
-        (Linkage::Loadable, Effort::UsualSections) => size <= LARGEST_STUB,
-    }
+    scan.add_loadable(container, &sampling.images)
 }
 
 struct Entry<'a> {
@@ -207,22 +207,31 @@ impl<'a> Entry<'a> {
         if self.compression().is_some() { self.unpacked_size } else { self.payload.len() }
     }
 
-    /// The cubin in it. `None` for the encodings that NVIDIA's own libraries use, which are not public.
-    fn open(&self, scan: &Scan<'_>) -> Result<Option<Cubin>, Fault> {
-        let size = self.uncompressed_size() as usize;
+    /// What `read` makes of the image in it. That is `None` for the encodings that NVIDIA's own libraries use, which
+    /// are not public.
+    fn open<T>(
+        &self,
+        scan: &Scan<'_>,
+        read: fn(Region<'_>) -> Result<Option<T>, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        let size = self.uncompressed_size();
+        let fits_in_memory = can_unpack(self.payload.len(), size);
         let bytes = match self.compression() {
+            Some(_) if !fits_in_memory => return Ok(None),
             Some(method) => {
-                let compressed = self.payload.part(0, self.packed_size.into(), "a compressed cubin")?;
-                decompress::prefix(compressed, method, size, scan.budget)?
+                let compressed = self.payload.part(0, self.packed_size.into(), "a compressed image")?;
+                decompress::prefix(compressed, method, size as usize, scan.budget)?
             }
             // A cubin is read from both ends, and going back in a stream is slow.
-            None if self.payload.is_sequential() && self.payload.len() <= LARGEST_DECOMPRESSED => {
-                self.payload.prefix(size)?
-            }
-            None => return cubin_in(self.payload),
+            None if self.payload.is_sequential() && fits_in_memory => self.payload.prefix(size as usize)?,
+            None => return read(self.payload),
         };
-        cubin_in(Region::of_bytes(&bytes))
+        read(Region::of_bytes(&bytes))
     }
+}
+
+fn kernels_in_ptx(region: Region<'_>) -> Result<Option<Vec<Definition>>, Fault> {
+    ptx::read(region)?.map(|_| Ok(ptx::Outline::of(region)?.kernels)).transpose()
 }
 
 fn cubin_in(region: Region<'_>) -> Result<Option<Cubin>, Fault> {

@@ -1,14 +1,14 @@
 //! The sections of host objects, programs and libraries that hold GPU code.
 
-use super::elf_header::{ElfHeader, ElfMachine};
+use super::elf_header::{self, ElfHeader, ElfMachine};
 use super::fatbin::{self, Linkage};
 use super::preview::Preview;
 use super::sections::{self, Heading, HostSections, Section};
-use super::{bundle, label, lone_elf, offload_binary, sweep};
-use crate::binary::gpu_code::Size;
+use super::{bundle, imports, kpack, label, lone_elf, offload_binary, sweep};
+use crate::binary::gpu_code::Container;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::Scan;
+use crate::binary::read::scan::{Effort, Scan};
 use crate::gpu::Packing;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,13 +23,14 @@ enum Holds {
     KpackReference,
 }
 
-const SECTIONS: [(&str, Holds); 6] = [
+const SECTIONS: [(&str, Holds); 7] = [
     (".nv_fatbin", Holds::Fatbins(Linkage::Loadable)),
     ("__nv_relfatbin", Holds::Fatbins(Linkage::Relocatable)),
     (".hip_fatbin", Holds::Bundles),
     (".llvm.offloading", Holds::OffloadBinaries),
     (".hipFatBinSegment", Holds::HipWrappers),
     (".rocm_kpack_ref", Holds::KpackReference),
+    (".kpackrf", Holds::KpackReference),
 ];
 
 /// A Windows program keeps only the start of a section's name.
@@ -47,81 +48,59 @@ fn holds(name: &[u8]) -> Option<Holds> {
 const TOOLS_DATA: [&[u8]; 6] =
     [b".debug", b".zdebug", b".eh_frame", b".gcc_except_table", b".gnu.lto_", b".pdata"];
 
-/// The names that a library takes from others.
-const IMPORTS: &str = ".dynstr";
-/// A library needs one of these to load GPU code that the compiler has not registered.
-const LOADERS: [&[u8]; 6] = [
-    b"cuModuleLoad",
-    b"cuLibraryLoad",
-    b"cudaLibraryLoad",
-    b"cudaGetDriverEntryPoint",
-    b"cuGetProcAddress",
-    b"hipModuleLoad",
-];
-/// Searching this much takes as long as all the rest of a large library.
-const LARGE_SECTION: u64 = 8 << 20;
-const LARGEST_IMPORTS: usize = 48 << 20;
-
 pub(crate) fn is_wanted(heading: &Heading<'_>) -> bool {
     let is_for_tools = TOOLS_DATA.iter().any(|start| heading.name.starts_with(start));
-    holds(heading.name).is_some() || heading.name == IMPORTS.as_bytes() || (heading.is_data && !is_for_tools)
+    holds(heading.name).is_some() || (heading.is_data && !is_for_tools)
 }
 
-pub(crate) fn read_elf(scan: &mut Scan<'_>, region: Region<'_>, depth: usize) -> Result<(), Fault> {
+pub(crate) fn read_elf(scan: &mut Scan<'_>, region: Region<'_>) -> Result<(), Fault> {
     let header = ElfHeader::read(region)?;
     let ElfMachine::Cpu(cpu) = header.machine else { return lone_elf::read(scan, region, &header) };
     let preview = Preview::of(scan, region, header.offset_of_sections);
-    if let Some(mut sections) = sections::of_elf(region, is_wanted)? {
-        if depth == 0 && seems_to_load_no_data(&sections)? {
-            sections.retain(|section| {
-                !is_large_array_section(section) || section.contents.is_some_and(sweep::has_mark_in_sample)
-            });
-        }
-        sections.retain(|section| section.name != IMPORTS);
-        return read_sections(scan, HostSections { cpu, sections }, preview);
-    }
-    // Such a file may be packed, so what a search finds need not be all.
-    sweep::read(scan, region)?;
-    Err(Fault::unreadable("it has no section table, so not all of its GPU code can be found"))
-}
-
-/// Whether a library has its GPU code in the usual place, and imports nothing that could load more. Its large arrays
-/// are then mostly tables, so whoever names that one file waits only for a sample of them.
-fn seems_to_load_no_data(sections: &[Section<'_>]) -> Result<bool, Fault> {
-    let has_usual_code = sections
-        .iter()
-        .any(|section| matches!(holds(section.name.as_bytes()), Some(Holds::Fatbins(_) | Holds::Bundles)));
-    let imports =
-        sections.iter().find(|section| section.name == IMPORTS).and_then(|section| section.contents);
-    let Some(imports) = imports.filter(|_| has_usual_code && sections.iter().any(is_large_array_section))
+    let is_for_loader = |name: &[u8]| imports::SECTIONS.iter().any(|own| own.as_bytes() == name);
+    let Some(sections) =
+        sections::of_elf(region, |heading| is_wanted(heading) || is_for_loader(heading.name))?
     else {
-        return Ok(false);
+        // Such a file may be packed, so what a search finds need not be all.
+        sweep::read(scan, region)?;
+        return Err(Fault::unreadable("it has no section table, so not all of its GPU code can be found"));
     };
-    let names = imports.prefix(LARGEST_IMPORTS)?;
-    Ok(LOADERS.iter().all(|loader| memchr::memmem::find(&names, loader).is_none()))
+    let (for_loader, sections): (Vec<_>, Vec<_>) =
+        sections.into_iter().partition(|section| is_for_loader(section.name.as_bytes()));
+    scan.node.file.system = Some("linux");
+    read_sections(scan, HostSections { cpu, sections }, preview)?;
+    if scan.follows_links && elf_header::is_64_bit(region)? {
+        scan.node.imports = imports::of_elf(&for_loader)?;
+    }
+    Ok(())
 }
 
-fn is_large_array_section(section: &Section<'_>) -> bool {
-    [".rodata", ".data"].contains(&section.name.as_str())
-        && section.contents.is_some_and(|contents| contents.len() > LARGE_SECTION)
-}
-
-pub(crate) fn moved_to_kpack() -> Fault {
-    Fault::unreadable("its GPU code is kept in ROCm's .kpack format, which this tool cannot read")
+pub(crate) fn read_coff(
+    scan: &mut Scan<'_>,
+    region: Region<'_>,
+    host: HostSections<'_>,
+) -> Result<(), Fault> {
+    scan.node.file.system = Some("windows");
+    if scan.follows_links {
+        scan.node.imports.needed = sections::imports_of_coff(region);
+    }
+    read_sections(scan, host, Preview::default())
 }
 
 /// One bad section does not hide the others. The first fault is the one that is reported.
-pub(crate) fn read_sections(
-    scan: &mut Scan<'_>,
-    host: HostSections<'_>,
-    mut preview: Preview,
-) -> Result<(), Fault> {
+fn read_sections(scan: &mut Scan<'_>, mut host: HostSections<'_>, mut preview: Preview) -> Result<(), Fault> {
+    let kind_of = |section: &Section<'_>| holds(section.name.as_bytes());
+    // What is left of bundles that were moved is their first and last pages.
+    if host.sections.iter().any(|section| kind_of(section) == Some(Holds::KpackReference)) {
+        host.sections
+            .retain(|section| !matches!(kind_of(section), Some(Holds::Bundles | Holds::HipWrappers)));
+    }
     scan.node.file.cpu = scan.node.file.cpu.or(host.cpu);
     let mut outcome = Ok(());
     for section in host.sections {
         let Some(contents) = section.contents else { continue };
         let place = section.offset..section.offset + contents.len();
-        let seen = match holds(section.name.as_bytes()) {
+        let seen = match kind_of(&section) {
             None if preview.saw_nothing_in(&place) => continue,
             Some(Holds::Fatbins(Linkage::Loadable)) => {
                 preview.take_filling(&place, fatbin::LARGEST_ALIGNMENT)
@@ -142,8 +121,13 @@ pub(crate) fn read_sections(
 
 fn read_section(scan: &mut Scan<'_>, name: &str, contents: Region<'_>) -> Result<(), Fault> {
     match holds(name.as_bytes()) {
-        Some(Holds::KpackReference) => Err(moved_to_kpack()),
-        Some(Holds::Bundles | Holds::HipWrappers) if is_marked_as_moved(contents)? => Err(moved_to_kpack()),
+        Some(Holds::KpackReference) => {
+            scan.node.kpack_reference = Some(kpack::read_reference(contents)?);
+            Ok(())
+        }
+        Some(Holds::Bundles | Holds::HipWrappers) if is_marked_as_moved(contents)? => {
+            Err(Fault::unreadable("its GPU code was moved to a .kpack file, and it does not say to which"))
+        }
         Some(Holds::Fatbins(linkage)) => {
             if linkage == Linkage::Relocatable {
                 scan.add_packing(Packing::Fatbin);
@@ -155,7 +139,10 @@ fn read_section(scan: &mut Scan<'_>, name: &str, contents: Region<'_>) -> Result
         Some(Holds::BundleEntry) => match label::arch_in(name) {
             Some(arch) => {
                 scan.add_packing(Packing::Bundle);
-                scan.add_image(&label::read_image(contents, &arch)?, Size::plain(contents.len()), true)
+                let code = label::read_image(contents, &arch)?;
+                let is_asked = scan.options.effort != Effort::UsualSections;
+                let kernels = if is_asked { label::kernels_in(contents, &code)? } else { None };
+                scan.add_lone(Container::of_one(code), kernels, contents.len(), true)
             }
             None => Ok(()),
         },
@@ -177,5 +164,6 @@ pub(crate) fn read_bitcode(scan: &mut Scan<'_>, region: Region<'_>) -> Result<()
         scan.add_packing(Packing::OffloadBinary);
         return Err(Fault::unreadable("its GPU code is inside LLVM bitcode: inspect what it is linked into"));
     }
+    scan.node.is_bitcode = true;
     Ok(())
 }

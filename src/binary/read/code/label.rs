@@ -1,9 +1,11 @@
 //! Images that LLVM's containers mark with a label.
 
 use super::elf_header::{self, ElfHeader, ElfMachine};
-use super::ptx;
+use super::symbols::SymbolTable;
+use super::{cubin, ptx, sections};
 use crate::base::printable;
 use crate::binary::gpu_code::{GpuCode, ImageArch, ImageKind};
+use crate::binary::kernels::Definition;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
 use crate::gpu::{Arch, Sm, TargetId};
@@ -40,4 +42,23 @@ pub(crate) fn read_image(region: Region<'_>, arch: &ImageArch) -> Result<GpuCode
         }
     }
     ptx::read(region)?.ok_or_else(|| Fault::damaged(format!("what is labelled {arch} is no GPU code")))
+}
+
+/// The kernels of an image that holds `code`. `None` if its form does not tell them.
+pub(crate) fn kernels_in(image: Region<'_>, code: &GpuCode) -> Result<Option<Vec<Definition>>, Fault> {
+    match code.kind {
+        ImageKind::Cubin => Ok(cubin::read(image)?.kernels),
+        ImageKind::Ptx => Ok(Some(ptx::Outline::of(image)?.kernels)),
+        ImageKind::CodeObject => {
+            let sections = sections::of_elf(image, |heading| SymbolTable::needs(heading.name))?;
+            // Only the HSA runtime's code objects mark their kernels.
+            if code.code_object_version.is_none() || !elf_header::is_64_bit(image)? {
+                return Ok(None);
+            }
+            SymbolTable::among(&sections.unwrap_or_default())?
+                .map(|symbols| symbols.amd_kernels())
+                .transpose()
+        }
+        ImageKind::Lto | ImageKind::Bitcode => Ok(None),
+    }
 }

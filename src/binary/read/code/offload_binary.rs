@@ -3,10 +3,10 @@
 
 use super::elf_header::{self, ElfHeader};
 use super::label;
-use crate::binary::gpu_code::{Container, Role, Size};
+use crate::binary::gpu_code::{Container, Role};
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::Scan;
+use crate::binary::read::scan::{Effort, Scan};
 use crate::gpu::Packing;
 
 pub(crate) const MAGIC: &[u8] = b"\x10\xff\x10\xad";
@@ -72,18 +72,18 @@ fn read_entry(scan: &mut Scan<'_>, binary: Region<'_>, offset: u64, version: u32
         {
             let image = binary.part(entry.u64(24), entry.u64(32), "an offload binary's image")?;
             let code = label::read_image(image, &arch)?;
-            if is_linked(image)? {
-                // A program has one such image for each architecture, and the runtime picks among them.
-                scan.add_image(&code, Size::plain(image.len()), false)?;
-                let container = Container { vendor: code.vendor(), codes: [code].into(), role: Role::Choice };
-                return scan.add_container(container);
+            let is_linked = is_linked(image)?;
+            if !is_linked {
+                let is_openmp = entry.u16(2) == KIND_OPENMP;
+                scan.add_packing(if is_openmp { Packing::OpenMp } else { Packing::OffloadBinary });
             }
-            scan.add_packing(if entry.u16(2) == KIND_OPENMP {
-                Packing::OpenMp
-            } else {
-                Packing::OffloadBinary
-            });
-            return scan.add_image(&code, Size::plain(image.len()), true);
+            // Entries may share an image.
+            scan.budget.spend(image.len())?;
+            let is_asked = scan.options.effort != Effort::UsualSections;
+            let kernels = if is_asked { label::kernels_in(image, &code)? } else { None };
+            // A program has one linked image for each architecture, and the runtime picks among them.
+            let container = Container { role: Role::Choice, ..Container::of_one(code) };
+            return scan.add_lone(container, kernels, image.len(), !is_linked);
         }
     }
     Ok(())

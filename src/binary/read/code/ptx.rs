@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::binary::gpu_code::{GpuCode, ImageArch, ImageKind};
+use crate::binary::kernels::Definition;
 use crate::binary::read::io::budget::Budget;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
+use crate::binary::symbol::Symbol;
 use crate::gpu::{Arch, Sm};
 
 /// A comment, a directive, white space or a byte order mark.
@@ -38,28 +40,28 @@ pub(crate) fn from_head(head: &[u8]) -> Option<GpuCode> {
     Some(GpuCode { ptx_isa: Some(isa), ..GpuCode::new(ImageArch::Known(Arch::Nvidia(sm)), ImageKind::Ptx) })
 }
 
-/// PTX does not give its length. But one that is cut short mostly ends inside a function or a statement.
-pub(crate) fn check_end(region: Region<'_>) -> Result<(), Fault> {
-    if Outline::of(region, |_| Ok(()))?.is_whole() {
-        return Ok(());
-    }
-    Err(Fault::damaged("its PTX ends in the middle of a function or a statement"))
-}
-
-/// The PTX in a C string that starts at its `.version`, and its length. Compilers hold pieces of PTX as templates,
-/// so it counts only if it is whole and has a kernel.
-pub(crate) fn read_embedded(rest: Region<'_>, budget: &Budget<'_>) -> Result<Option<(GpuCode, u64)>, Fault> {
+/// The PTX in a C string that starts at its `.version`. Compilers hold pieces of PTX as templates, so it counts only
+/// if it is whole and has a kernel.
+pub(crate) fn read_embedded(
+    rest: Region<'_>,
+    budget: &Budget<'_>,
+) -> Result<Option<(GpuCode, Outline)>, Fault> {
     let Some(code) = from_head(&rest.prefix(256)?) else { return Ok(None) };
-    let outline = Outline::of(rest, |bytes| budget.spend(bytes))?;
-    Ok(if outline.is_whole() && outline.has_kernel { Some((code, outline.length)) } else { None })
+    let outline = Outline::of(rest)?;
+    budget.spend(outline.length)?;
+    // Without the zero that the driver needs at its end, it is rather an example in a source file.
+    let is_c_string = outline.length < rest.len();
+    Ok((is_c_string && outline.is_whole() && !outline.kernels.is_empty()).then_some((code, outline)))
 }
 
 /// What the lines up to the first zero byte amount to.
 #[derive(Default)]
-struct Outline {
-    length: u64,
+pub(crate) struct Outline {
+    pub length: u64,
+    pub kernels: Vec<Definition>,
     open_braces: i64,
-    has_kernel: bool,
+    /// The kernel whose end has not been seen yet, and where it starts.
+    open_kernel: Option<(Symbol, u64)>,
     /// The last line that is neither empty nor a comment.
     last_line: Vec<u8>,
 }
@@ -67,31 +69,55 @@ struct Outline {
 impl Outline {
     /// An initialiser is one line, however long. It is taken in pieces.
     const LONGEST_PIECE: u64 = 1 << 20;
+    const MOST_KERNELS: usize = 1_000_000;
 
-    fn of(region: Region<'_>, mut on_bytes: impl FnMut(u64) -> Result<(), Fault>) -> Result<Self, Fault> {
+    pub fn of(region: Region<'_>) -> Result<Self, Fault> {
         let (mut outline, mut reader, mut line) =
             (Self::default(), BufReader::new(region.reader()), Vec::new());
-        loop {
+        while outline.kernels.len() < Self::MOST_KERNELS {
             line.clear();
             let mut piece = reader.by_ref().take(Self::LONGEST_PIECE);
             piece.read_until(b'\n', &mut line).map_err(|error| Fault::behind(error, "PTX file"))?;
-            on_bytes(line.len() as u64)?;
             let end_of_text = memchr::memchr(0, &line);
             outline.add(&line[..end_of_text.unwrap_or(line.len())]);
             if line.is_empty() || end_of_text.is_some() {
                 return Ok(outline);
             }
         }
+        Err(Fault::past_limit(format!("its PTX has more than {} kernels", Self::MOST_KERNELS)))
+    }
+
+    /// PTX does not give its length. But one that is cut short mostly ends inside a function or a statement.
+    pub fn check_end(&self) -> Result<(), Fault> {
+        if self.is_whole() {
+            return Ok(());
+        }
+        Err(Fault::damaged("its PTX ends in the middle of a function or a statement"))
     }
 
     fn add(&mut self, line: &[u8]) {
-        self.length += line.len() as u64;
         // Strings are file names and pragmas, and neither they nor comments count.
-        let end_of_code = line.windows(2).position(|pair| pair == b"//" || pair == b"/*" || pair[0] == b'"');
-        let code = line[..end_of_code.unwrap_or(line.len())].trim_ascii();
-        self.open_braces += memchr::memchr_iter(b'{', code).count() as i64;
-        self.open_braces -= memchr::memchr_iter(b'}', code).count() as i64;
-        self.has_kernel |= code.windows(7).any(|word| word == b".entry ");
+        let ends_code = |&at: &usize| line[at] == b'"' || matches!(line.get(at + 1), Some(b'/' | b'*'));
+        let code =
+            line[..memchr::memchr2_iter(b'/', b'"', line).find(ends_code).unwrap_or(line.len())].trim_ascii();
+        if self.open_braces == 0
+            && let Some(name) = kernel_named_in(code)
+        {
+            self.open_kernel = Some((Symbol::new(name), self.length));
+        }
+        self.length += line.len() as u64;
+        for brace in memchr::memchr2_iter(b'{', b'}', code) {
+            self.open_braces += if code[brace] == b'{' { 1 } else { -1 };
+            if self.open_braces == 0
+                && let Some((symbol, start)) = self.open_kernel.take()
+            {
+                self.kernels.push(Definition { symbol, bytes: self.length - start });
+            }
+        }
+        // A kernel without a body is only declared.
+        if self.open_braces == 0 && code.ends_with(b";") {
+            self.open_kernel = None;
+        }
         if !code.is_empty() {
             code.clone_into(&mut self.last_line);
         }
@@ -104,4 +130,10 @@ impl Outline {
             || WITHOUT_SEMICOLON.iter().any(|start| last.starts_with(start));
         self.open_braces <= 0 && ends_well
     }
+}
+
+/// From a line such as `.visible .entry saxpy(`.
+fn kernel_named_in(code: &[u8]) -> Option<&[u8]> {
+    let words = code.split(|byte| byte.is_ascii_whitespace() || b"({;".contains(byte));
+    words.filter(|word| !word.is_empty()).skip_while(|word| *word != b".entry").nth(1)
 }

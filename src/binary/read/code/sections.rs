@@ -14,7 +14,7 @@ use crate::binary::read::io::region::{Region, RegionReader};
 use crate::gpu::Cpu;
 
 /// The most memory that the tables of one file may take. Half a million sections fit.
-const MOST_TABLE_BYTES: u64 = 48 << 20;
+pub(crate) const MOST_TABLE_BYTES: u64 = 48 << 20;
 const LONGEST_NAME: usize = 256;
 
 /// Keeps a table's lying size from becoming an allocation.
@@ -142,6 +142,14 @@ pub(crate) fn of_coff<'a>(
         _ => None,
     };
     Ok(HostSections { cpu, sections: in_file_order(sections)? })
+}
+
+/// The names of the libraries that a Windows program or library imports from.
+pub(crate) fn imports_of_coff(region: Region<'_>) -> Vec<String> {
+    let tables = Tables::of(region);
+    let Ok(file) = object::File::parse(&tables) else { return Vec::new() };
+    let libraries = file.import_libraries().into_iter().flatten().map_while(Result::ok);
+    libraries.take(4096).map(|library| String::from_utf8_lossy(library.name()).into_owned()).collect()
 }
 
 pub(crate) fn is_coff(region: Region<'_>) -> bool {

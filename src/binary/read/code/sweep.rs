@@ -10,6 +10,7 @@ use memchr::memmem::Finder;
 use super::elf_header::{ElfHeader, ElfMachine};
 use super::fatbin::{self, Linkage};
 use super::{bundle, lone_elf, offload_binary, ptx};
+use crate::binary::gpu_code::Container;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
 use crate::binary::read::package::tree::Node;
@@ -93,12 +94,6 @@ pub(crate) fn each_find(
     scan.budget.check()
 }
 
-/// Whether a sixteenth of `data`, evenly spread, has a magic number in it.
-pub(crate) fn has_mark_in_sample(data: Region<'_>) -> bool {
-    let mut starts = (0..data.len()).step_by(16 * CHUNK as usize);
-    starts.any(|start| !candidates_in(data, start..start + CHUNK).is_ok_and(|found| found.is_empty()))
-}
-
 fn candidates_in(data: Region<'_>, Range { start, end }: Range<u64>) -> Result<Vec<(u64, Candidate)>, Fault> {
     // The longest mark may reach into the next chunk.
     let mut buffer = vec![0; data.rest(start).len().min(CHUNK) as usize + bundle::MAGIC.len()];
@@ -149,9 +144,9 @@ fn read_candidate(
             image.len()
         }
         Candidate::Ptx => {
-            let Some((code, length)) = ptx::read_embedded(rest, budget)? else { return Ok(None) };
-            trial.add_lone(code, length, false)?;
-            length
+            let Some((code, outline)) = ptx::read_embedded(rest, budget)? else { return Ok(None) };
+            trial.add_lone(Container::of_one(code), Some(outline.kernels), outline.length, false)?;
+            outline.length
         }
     };
     Ok(if trial.node.file.has_code() { Some(length) } else { None })

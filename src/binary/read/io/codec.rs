@@ -72,6 +72,7 @@ impl<R: BufRead> ZstdFrames<R> {
             Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
                 length, ..
             })) => io::copy(&mut self.input.by_ref().take(length.into()), &mut io::sink()).map(drop),
+            Err(FrameDecoderError::WindowSizeTooBig { .. }) => Err(io::ErrorKind::OutOfMemory.into()),
             other => other.map_err(io::Error::other),
         }
     }

@@ -3,7 +3,7 @@
 //! A decoder only goes forward, but an ELF file keeps its section table at its end. So a few decoders run through
 //! the same data, one behind the other, and each keeps a window of recent bytes for short steps back.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::budget::{Budget, check_expansion};
@@ -122,8 +122,11 @@ impl<'a> Stream<'a> {
         // The decoder may have failed because a stream around this one ran out of budget.
         self.budget.check()?;
         let produced = cursor.produced;
-        let length = decoded.map_err(|error| {
-            Fault::damaged(format!("its compressed data fails after {produced} bytes ({error})"))
+        let length = decoded.map_err(|error| match error.kind() {
+            ErrorKind::OutOfMemory => {
+                Fault::past_limit("its compression needs a window past the limit of 128 MiB")
+            }
+            _ => Fault::damaged(format!("its compressed data fails after {produced} bytes ({error})")),
         })?;
         cursor.produced += length as u64;
         if cursor.produced > progress.checked {

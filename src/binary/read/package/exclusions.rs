@@ -6,12 +6,32 @@ use globset::{Glob, GlobMatcher};
 
 use crate::base::{Code, Diagnostic, Origin};
 
+/// A glob for the files and folders in a package.
+pub(crate) struct PathGlob(GlobMatcher);
+
+impl PathGlob {
+    pub fn new(text: &str) -> Result<Self, globset::Error> {
+        Ok(Self(Glob::new(text.trim_start_matches("./").trim_end_matches('/'))?.compile_matcher()))
+    }
+
+    /// Whether it fits the path or a folder above it, from any slash on.
+    pub fn fits_member(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.chain([path]).any(|path| self.fits_path(path))
+    }
+
+    fn fits_path(&self, path: &str) -> bool {
+        let endings = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+        endings.chain([path]).any(|ending| self.0.is_match(ending))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Exclusions(Vec<Pattern>);
 
 struct Pattern {
     origin: Origin,
-    matcher: GlobMatcher,
+    glob: PathGlob,
     has_matched: AtomicBool,
 }
 
@@ -20,34 +40,33 @@ impl Exclusions {
         let mut patterns = Vec::new();
         for text in globs {
             let origin = Origin::assignment("--exclude", text);
-            let glob = Glob::new(text.trim_start_matches("./").trim_end_matches('/'))
-                .map_err(|error| Code::Usage.error(error.to_string()).at(&origin))?;
-            let matcher = glob.compile_matcher();
-            patterns.push(Pattern { origin, matcher, has_matched: AtomicBool::new(false) });
+            let glob =
+                PathGlob::new(text).map_err(|error| Code::Usage.error(error.to_string()).at(&origin))?;
+            patterns.push(Pattern { origin, glob, has_matched: AtomicBool::new(false) });
         }
         Ok(Self(patterns))
     }
 
-    /// A member of a folder or archive is left out if a glob fits its path or a folder above it, from any slash on.
+    /// For a member of a folder or archive.
     pub fn has_member(&self, path: &str) -> bool {
-        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        !self.0.is_empty() && folders.chain([path]).any(|path| self.has_path(path))
+        self.has(|glob| glob.fits_member(path))
     }
 
-    /// The same for the path alone, since the folders above what the user named are not meant.
+    /// For the path alone, since the folders above what the user named are not meant.
     pub(crate) fn has_path(&self, path: &str) -> bool {
-        let endings = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
-        !self.0.is_empty() && endings.chain([path]).any(|ending| self.has(ending))
+        self.has(|glob| glob.fits_path(path))
     }
 
     /// Python's tools write one name with dashes or with underscores.
     pub fn has_package(&self, name: &str) -> bool {
-        self.has(name) || self.has(&name.replace('-', "_")) || self.has(&name.replace('_', "-"))
+        self.has(|glob| {
+            [name, &name.replace('-', "_"), &name.replace('_', "-")].iter().any(|name| glob.0.is_match(name))
+        })
     }
 
-    fn has(&self, text: &str) -> bool {
+    fn has(&self, fits: impl Fn(&PathGlob) -> bool) -> bool {
         let mut is_excluded = false;
-        for pattern in self.0.iter().filter(|pattern| pattern.matcher.is_match(text)) {
+        for pattern in self.0.iter().filter(|pattern| fits(&pattern.glob)) {
             pattern.has_matched.store(true, Ordering::Relaxed);
             is_excluded = true;
         }

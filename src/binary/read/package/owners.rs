@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use super::claims::{Claim, claims_in, is_one_package, own_identity};
 use super::exclusions::Exclusions;
-use super::tree::{Finding, Node, PathSet, Record, Tree, joined, split_path};
+use super::linking::{HostFile, LinkGraph};
+use super::tree::{Finding, Imports, Node, Tree, joined};
 use crate::base::{Code, Diagnostic, Origin};
 use crate::binary::gpu_file::GpuFile;
-use crate::binary::package::{Identity, Inspection, Package, PackageFile, Source};
+use crate::binary::package::{Identity, Inspection, LinkedLibrary, Package, PackageFile, Source};
 
 /// `named` has a node for each path that the user gave.
 pub(crate) fn inspection_of(named: Vec<Node>, exclusions: &Exclusions) -> Inspection {
@@ -26,108 +28,14 @@ pub(crate) fn inspection_of(named: Vec<Node>, exclusions: &Exclusions) -> Inspec
             node.tree.as_ref().and_then(own_identity).unwrap_or(Identity { name: file_name, version: None });
         let mut sorting = Sorting { exclusions, drafts: IndexMap::new(), count: 0 };
         let owner = Owner { identity, path: path.clone(), base: path.clone(), source };
+        // It is listed even without GPU code.
+        if source == Source::NamedArchive && !exclusions.has_package(&owner.identity.name) {
+            sorting.drafts.insert(path.clone(), (owner.clone(), Vec::new()));
+        }
         sorting.add(node, &path, &owner);
         sorting.finish(&path, &mut inspection);
     }
     inspection
-}
-
-/// An archive is one package if it says so, or if no packages are installed in it.
-fn is_one_package(tree: &Tree) -> bool {
-    !tree.is_environment && (own_identity(tree).is_some() || !has_packages(tree))
-}
-
-fn has_packages(tree: &Tree) -> bool {
-    tree.is_environment
-        || !claims_in(tree).is_empty()
-        || tree.nodes.iter().flat_map(|node| &node.tree).any(has_packages)
-}
-
-/// What a wheel, a conda package or a Debian package calls itself.
-fn own_identity(tree: &Tree) -> Option<Identity> {
-    let at_top = |claim: &Claim<'_>| claim.base.is_empty() && !claim.is_conda_meta;
-    match &claims_in(tree).into_iter().filter(at_top).collect::<Vec<_>>()[..] {
-        [only] if !tree.is_environment => Some(only.identity.clone()),
-        _ => None,
-    }
-}
-
-/// What one record says that its package owns.
-struct Claim<'a> {
-    identity: Identity,
-    /// The record's path, and the folder that the package's paths start at.
-    record: String,
-    base: String,
-    files: Owned<'a>,
-    is_conda_meta: bool,
-}
-
-enum Owned<'a> {
-    Listed(Option<&'a PathSet>),
-    AllBelowBase,
-}
-
-impl Claim<'_> {
-    fn owns(&self, path: &str) -> bool {
-        match self.files {
-            Owned::Listed(paths) => paths.is_some_and(|paths| paths.contains(path)),
-            Owned::AllBelowBase => {
-                self.base.is_empty()
-                    || path.strip_prefix(&self.base).is_some_and(|rest| rest.starts_with('/'))
-            }
-        }
-    }
-}
-
-/// conda's records come first: its Python packages have a `dist-info` too, which lists only some of their files.
-fn claims_in(tree: &Tree) -> Vec<Claim<'_>> {
-    let mut claims: IndexMap<&str, Claim<'_>> = IndexMap::new();
-    for node in &tree.nodes {
-        let folder = split_path(&node.name).0;
-        let claim = |identity: &Identity, record: &str, files| Claim {
-            identity: identity.clone(),
-            record: record.to_owned(),
-            base: split_path(folder).0.to_owned(),
-            files,
-            is_conda_meta: matches!(node.record, Some(Record::InstalledConda(..))),
-        };
-        let dist_info = || claim(&identity_of_dist_info(folder), folder, Owned::Listed(None));
-        match &node.record {
-            Some(Record::PythonName(identity)) => {
-                claims.entry(folder).or_insert_with(dist_info).identity = identity.clone()
-            }
-            Some(Record::PythonFiles(paths)) => {
-                claims.entry(folder).or_insert_with(dist_info).files = Owned::Listed(Some(paths))
-            }
-            Some(Record::InstalledConda(identity, paths)) => {
-                claims.insert(&node.name, claim(identity, &node.name, Owned::Listed(Some(paths))));
-            }
-            Some(Record::OwnName(identity)) if !folder.is_empty() => {
-                claims.insert(&node.name, claim(identity, &node.name, Owned::AllBelowBase));
-            }
-            _ => {}
-        }
-    }
-    let mut claims: Vec<Claim<'_>> = claims.into_values().collect();
-    claims.sort_by_key(|claim| !claim.is_conda_meta);
-    // An unpacked conda package is one package, whatever it holds.
-    claims.sort_by_key(|claim| !matches!(claim.files, Owned::AllBelowBase));
-    let is_conda_package = claims
-        .first()
-        .is_some_and(|first| first.base.is_empty() && matches!(first.files, Owned::AllBelowBase));
-    if is_conda_package {
-        claims.truncate(1);
-    }
-    claims
-}
-
-/// From a name such as `torch-2.5.1.dist-info`.
-fn identity_of_dist_info(folder: &str) -> Identity {
-    let stem = split_path(folder).1.trim_end_matches(".dist-info");
-    match stem.split_once('-') {
-        Some((name, version)) => Identity { name: name.to_owned(), version: Some(version.to_owned()) },
-        None => Identity { name: stem.to_owned(), version: None },
-    }
 }
 
 #[derive(Clone)]
@@ -143,6 +51,8 @@ struct Found {
     /// Its place among all files.
     position: usize,
     file: GpuFile,
+    imports: Imports,
+    is_bitcode: bool,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -156,7 +66,7 @@ struct Sorting<'a> {
 impl Sorting<'_> {
     /// What no record in `node` claims belongs to `owner`.
     fn add(&mut self, node: Node, path: &str, owner: &Owner) {
-        let is_telling = node.file.has_code() || node.is_large_program() || !node.findings.is_empty();
+        let is_telling = node.tells_of_its_package();
         if let Some(tree) = node.tree {
             let owners = owners_of_members(&tree, path, owner);
             for (member, owner) in tree.nodes.into_iter().zip(owners) {
@@ -168,7 +78,8 @@ impl Sorting<'_> {
             || self.exclusions.has_package(&owner.identity.name) || self.exclusions.has_path(path);
         if is_telling && !is_excluded() {
             let diagnostics = node.findings.iter().map(|finding| diagnostic(finding, path)).collect();
-            let found = Found { position: self.count, file: node.file.at(path), diagnostics };
+            let Node { file, imports, is_bitcode, .. } = node;
+            let found = Found { position: self.count, file: file.at(path), imports, is_bitcode, diagnostics };
             let (_, files) =
                 self.drafts.entry(owner.path.clone()).or_insert_with(|| (owner.clone(), Vec::new()));
             files.push(found);
@@ -176,9 +87,24 @@ impl Sorting<'_> {
         }
     }
 
+    /// For each package in turn.
+    fn linked_libraries(&self) -> Vec<Vec<LinkedLibrary>> {
+        let mut files = Vec::new();
+        for (owner, (_, found)) in self.drafts.values().enumerate() {
+            files.extend(found.iter().map(|Found { file, imports, .. }| HostFile {
+                owner,
+                path: file.path(),
+                imports,
+                has_gpu_code: file.has_code(),
+            }));
+        }
+        let graph = LinkGraph::new(&files);
+        (0..self.drafts.len()).map(|owner| graph.gpu_libraries_of(owner)).collect()
+    }
+
     fn finish(self, path: &str, inspection: &mut Inspection) {
-        let mut all = Vec::new();
-        for (owner, mut found) in self.drafts.into_values() {
+        let (mut all, linked_libraries) = (Vec::new(), self.linked_libraries());
+        for ((owner, mut found), linked_libraries) in self.drafts.into_values().zip(linked_libraries) {
             let name_of = |file: &GpuFile| match file.path().strip_prefix(&owner.base) {
                 Some("") => owner.identity.name.clone(),
                 Some(name) => name.trim_start_matches('/').to_owned(),
@@ -187,9 +113,11 @@ impl Sorting<'_> {
             let listed = found.iter().map(|found| &found.file).filter(|file| is_listed(file));
             let files: Vec<PackageFile> =
                 listed.map(|file| PackageFile { name: name_of(file), file: file.clone() }).collect();
-            if !files.is_empty() {
+            if !files.is_empty() || !linked_libraries.is_empty() || owner.source == Source::NamedArchive {
                 let mut package = Package::new(owner.identity, owner.path, owner.source, files);
                 package.largest_file = found.iter().map(|found| found.file.size).max().unwrap_or(0);
+                package.has_bitcode = found.iter().any(|found| found.is_bitcode);
+                package.linked_libraries = linked_libraries;
                 inspection.packages.push(package);
             }
             all.append(&mut found);

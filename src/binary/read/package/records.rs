@@ -12,6 +12,8 @@ use crate::binary::read::io::region::Region;
 const LARGEST_RECORD: u64 = 64 << 20;
 /// The limit that registries put on a manifest.
 const LARGEST_MANIFEST: u64 = 4 << 20;
+/// How many folders above the one that is read an absolute path may start.
+const MOST_FOLDERS: usize = 16;
 /// A package's name and version stand in its first lines.
 const LENGTH_OF_HEADERS: usize = 16 << 10;
 
@@ -88,7 +90,7 @@ fn python_files(base: &str, contents: Region<'_>) -> Option<PathSet> {
     let input = contents.reader().take(LARGEST_RECORD);
     let mut paths = PathSet::default();
     for row in csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(input).byte_records() {
-        paths.insert(&owned_path(base, &String::from_utf8_lossy(row.ok()?.get(0)?)));
+        paths.extend(meanings_of(base, &String::from_utf8_lossy(row.ok()?.get(0)?)));
     }
     Some(paths)
 }
@@ -96,14 +98,28 @@ fn python_files(base: &str, contents: Region<'_>) -> Option<PathSet> {
 fn owned_paths<'a>(base: &str, listed: impl Iterator<Item = &'a str>) -> PathSet {
     let mut paths = PathSet::default();
     for path in listed {
-        paths.insert(&owned_path(base, path));
+        paths.extend(meanings_of(base, path));
     }
     paths
 }
 
 /// On Windows a record may have backslashes.
-fn owned_path(base: &str, listed: &str) -> String {
-    joined(base, &listed.replace('\\', "/"))
+fn meanings_of(base: &str, listed: &str) -> Vec<String> {
+    let path = listed.replace('\\', "/");
+    if !path.starts_with('/') && path.get(1..3) != Some(":/") {
+        return vec![joined(base, &path)];
+    }
+    // An absolute path starts somewhere above the folder that is read, so each of its endings may be meant. One that
+    // goes through the record's own folder tells where that is.
+    let path = format!("/{}", joined("", &path));
+    match path.rfind(&format!("/{base}/")) {
+        Some(start) => vec![path[start + 1..].to_owned()],
+        None => path
+            .match_indices('/')
+            .take(MOST_FOLDERS)
+            .map(|(slash, _)| path[slash + 1..].to_owned())
+            .collect(),
+    }
 }
 
 #[derive(Deserialize)]

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
+use crate::binary::gpu_code::{GpuCode, Size};
 use crate::binary::gpu_file::GpuFile;
+use crate::binary::kernels::OpenedImage;
 use crate::binary::package::Identity;
 use crate::binary::read::io::fault::Fault;
 
@@ -19,6 +21,33 @@ pub(crate) struct Node {
     pub record: Option<Record>,
     /// The members of a folder or archive.
     pub tree: Option<Tree>,
+    pub imports: Imports,
+    pub is_bitcode: bool,
+    /// The contents of a `.kpack`, by their keys.
+    pub packed: IndexMap<String, PackedBundle>,
+    pub kpack_reference: Option<KpackReference>,
+}
+
+/// What a library or program tells its loader.
+#[derive(Clone, Default)]
+pub(crate) struct Imports {
+    pub own_name: Option<String>,
+    pub needed: Vec<String>,
+}
+
+/// What a `.kpack` has of one bundle of a library.
+#[derive(Clone, Default)]
+pub(crate) struct PackedBundle {
+    pub images: Vec<(GpuCode, Size)>,
+    pub opened: Vec<OpenedImage>,
+}
+
+/// Where the GPU code of a library has been moved.
+#[derive(Clone)]
+pub(crate) struct KpackReference {
+    /// What the library is called there.
+    pub library: String,
+    pub search_paths: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -61,6 +90,8 @@ pub(crate) struct Tree {
     pub nodes: Vec<Node>,
     /// Of every member but the folders. It tells what a layer replaces.
     pub paths: PathSet,
+    /// In a layer, a folder replaces a file of its name.
+    pub folders: PathSet,
     /// Symbolic links within it. A package may own a link, and not the file behind it.
     pub links: Vec<Link>,
     /// It is a folder or a container image, into which packages get installed.
@@ -83,31 +114,44 @@ impl Node {
         self.findings.insert(Finding::Fault(fault));
     }
 
+    /// Those of another file that is a `part` of this one.
+    pub fn take_faults_of(&mut self, other: &Self, part: &str) {
+        for finding in &other.findings {
+            if let Finding::Fault(fault) = finding {
+                self.fail(fault.clone().within(part));
+            }
+        }
+    }
+
     /// `None` for most members of a package, which are neither GPU code nor about it.
     pub fn if_notable(self) -> Option<Box<Self>> {
-        let is_notable = self.file.has_code()
-            || self.is_large_program()
-            || !self.findings.is_empty()
+        let is_notable = self.tells_of_its_package()
+            || !self.packed.is_empty()
+            || self.kpack_reference.is_some()
             || self.record.is_some()
             || self.tree.is_some();
         if is_notable { Some(Box::new(self)) } else { None }
     }
 
-    /// Such a file tells what a package mainly is, even without GPU code.
-    pub fn is_large_program(&self) -> bool {
-        self.file.cpu.is_some() && self.file.size >= 32 << 20
+    /// A library or a compiler's bitcode tells something even without GPU code.
+    pub fn tells_of_its_package(&self) -> bool {
+        self.file.has_code() || self.file.cpu.is_some() || self.is_bitcode || !self.findings.is_empty()
     }
 
     /// Roughly the bytes that a copy of it takes.
     pub fn weight(&self) -> u64 {
         let paths = match &self.record {
             Some(Record::PythonFiles(paths) | Record::InstalledConda(_, paths)) => paths.0.len(),
-            _ => self.tree.as_ref().map_or(0, |tree| tree.paths.0.len()),
+            _ => self.tree.as_ref().map_or(0, |tree| tree.paths.0.len() + tree.folders.0.len()),
         };
         let members: u64 = self.tree.iter().flat_map(|tree| &tree.nodes).map(Self::weight).sum();
         let links = self.tree.iter().flat_map(|tree| &tree.links);
         let links: usize = links.map(|link| 48 + link.path.len() + link.target.len()).sum();
-        members + links as u64 + 16 * paths as u64 + 2048 * (1 + self.file.varieties() as u64)
+        members
+            + links as u64
+            + self.file.kernels.weight / 8
+            + 16 * paths as u64
+            + 2048 * (1 + self.file.varieties() as u64)
     }
 }
 
@@ -125,6 +169,10 @@ impl PathSet {
     /// Says whether it is new.
     pub fn insert(&mut self, path: &str) -> bool {
         self.0.insert(hash_of(path))
+    }
+
+    pub fn extend(&mut self, paths: Vec<String>) {
+        self.0.extend(paths.iter().map(|path| hash_of(path)));
     }
 
     pub fn contains(&self, path: &str) -> bool {

@@ -3,13 +3,16 @@
 use std::io::Read;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::baseline::Snapshot;
-use super::package::{PackageJudge, PackageVerdict, Reach, Served};
-use crate::base::{Code, Diagnostic, Origin, System, decode};
-use crate::binary::{Exclusions, GpuFile, Package};
+use super::cover::{Cover, Gpus};
+use super::snapshot::{FileSnapshot, GroupSnapshot, ID_DIGITS, Snapshot};
+use crate::base::{Code, Diagnostic, Origin, Release, System, decode};
+use crate::binary::{Exclusions, GpuFile, Package, system_of_wheel};
 use crate::gpu::{Cpu, cuda};
+use crate::verdict::package::{PackageJudge, PackageVerdict, Reach, Served};
+use crate::verdict::policy::Policy;
 
 const LARGEST_REPORT: u64 = 256 << 20;
 
@@ -42,9 +45,26 @@ struct SavedImage {
 struct SavedPackage {
     name: String,
     version: Option<String>,
+    #[serde(default)]
+    path: String,
     cpu: Option<String>,
+    system: Option<String>,
     totals: Vec<SavedImage>,
     serves: Vec<SavedGpu>,
+    /// A report of the second format has no kernels.
+    kernel_groups: Option<Vec<SavedGroup>>,
+}
+
+#[derive(Deserialize)]
+struct SavedGroup {
+    file: String,
+    native: String,
+    native_driver: Option<String>,
+    jit: String,
+    jit_driver: Option<String>,
+    exact: bool,
+    unread: u64,
+    ids: String,
 }
 
 #[derive(Deserialize)]
@@ -59,6 +79,7 @@ struct SavedGpu {
 enum SavedVerdict {
     Native,
     Jit,
+    Partial,
 }
 
 /// The packages in the report at `path`. `None` if it is no JSON object, and so may be a package itself.
@@ -94,10 +115,15 @@ fn snapshots(text: &str, exclusions: &Exclusions) -> Result<Vec<Snapshot>, Strin
     let Some(packages) = report.packages else {
         let files =
             report.files.iter().filter(|file| !exclusions.has_member(&file.path)).map(SavedFile::rebuilt);
-        return Ok(vec![Snapshot::of(&PackageJudge::new(&Package::of_files(files.collect())))]);
+        let package = Package::of_files(files.collect());
+        // Its files have the paths under which they were once found, so they cannot be looked for.
+        return Ok(vec![Snapshot {
+            files: Vec::new(),
+            ..Snapshot::of(&PackageJudge::new(&package, &Policy::default()))
+        }]);
     };
     let kept = packages.into_iter().filter(|package| !exclusions.has_package(&package.name));
-    Ok(kept.map(SavedPackage::snapshot).collect())
+    kept.map(|package| package.snapshot(&report.files, exclusions)).collect()
 }
 
 impl SavedFile {
@@ -111,34 +137,74 @@ impl SavedFile {
 }
 
 impl SavedPackage {
-    fn snapshot(self) -> Snapshot {
+    fn snapshot(self, all_files: &[SavedFile], exclusions: &Exclusions) -> Result<Snapshot, String> {
+        let mut files: IndexMap<&str, Vec<GroupSnapshot>> = IndexMap::new();
+        for group in self.kernel_groups.iter().flatten() {
+            files.entry(&group.file).or_default().push(group.snapshot()?);
+        }
+        if self.kernel_groups.is_none() {
+            let loadable = all_files.iter().filter(|file| file.images.iter().any(|image| !image.relocatable));
+            let names = loadable.filter_map(|file| file.path.strip_prefix(&self.path)?.strip_prefix('/'));
+            files.extend(names.map(|name| (name, Vec::new())));
+        }
+        files.retain(|name, _| !exclusions.has_member(name));
         let mut snapshot = Snapshot {
             name: self.name,
             version: self.version,
             cpu: self.cpu.as_deref().and_then(Cpu::parse),
-            // A later release may know GPUs that this one does not.
+            system: self.system.or_else(|| system_of_wheel(&self.path).map(str::to_owned)),
             reach: Reach(self.serves.iter().filter_map(SavedGpu::served).collect()),
+            files: files
+                .into_iter()
+                .map(|(name, groups)| FileSnapshot { name: name.to_owned(), groups })
+                .collect(),
             ..Snapshot::default()
         };
         for total in self.totals {
-            snapshot.add_bytes(total.arch, total.bytes);
+            snapshot.add_images(&total.arch, &total.kind, total.count, total.bytes);
         }
-        snapshot
+        Ok(snapshot)
+    }
+}
+
+impl SavedGroup {
+    fn snapshot(&self) -> Result<GroupSnapshot, String> {
+        let gpus = |list: &str, driver: &Option<String>| Gpus {
+            // A later release may know GPUs that this one does not.
+            list: list.split_whitespace().filter_map(|gpu| gpu.parse().ok()).collect(),
+            driver: driver.as_deref().and_then(release_of_driver),
+        };
+        let id = |digits: &[u8]| {
+            let text = str::from_utf8(digits).ok().filter(|text| text.len() == ID_DIGITS)?;
+            Some((u64::from_str_radix(text, 16).ok()?, None))
+        };
+        let kernels: Option<Vec<_>> = self.ids.as_bytes().chunks(ID_DIGITS).map(id).collect();
+        let cover =
+            Cover { native: gpus(&self.native, &self.native_driver), jit: gpus(&self.jit, &self.jit_driver) };
+        Ok(GroupSnapshot {
+            cover_of_container: self.exact.then(|| cover.clone()),
+            cover,
+            kernels: kernels.ok_or_else(|| format!("the ids of the kernels in {} are damaged", self.file))?,
+            unread: self.unread,
+        })
     }
 }
 
 impl SavedGpu {
     fn served(&self) -> Option<Served> {
-        let branch: Option<u16> =
-            self.minimum_driver.as_ref().and_then(|version| version.split('.').next()?.parse().ok());
-        let facts = cuda::RELEASES.iter().find(|facts| Some(facts.driver_branch) == branch);
         Some(Served {
             gpu: self.gpu.parse().ok()?,
             verdict: match self.verdict {
                 SavedVerdict::Native => PackageVerdict::Native,
                 SavedVerdict::Jit => PackageVerdict::Jit,
+                SavedVerdict::Partial => PackageVerdict::Partial,
             },
-            oldest_driver: facts.map(|facts| facts.release),
+            oldest_driver: self.minimum_driver.as_deref().and_then(release_of_driver),
         })
     }
+}
+
+fn release_of_driver(version: &str) -> Option<Release> {
+    let branch: u16 = version.split('.').next()?.parse().ok()?;
+    cuda::RELEASES.iter().find(|facts| facts.driver_branch == branch).map(|facts| facts.release)
 }
