@@ -62,7 +62,15 @@ pub(crate) fn audit(
     diagnostics.extend(inspection.diagnostics().cloned().chain(exclusions.unused()));
     // Of what is not there, nothing can be said.
     if !paths.iter().any(|path| system.environment().reach(path).exists()) {
-        diagnostics.stop_on_errors()?;
+        let fleet = Fleet::default();
+        return Ok(Audit {
+            inspection,
+            fleet,
+            policy,
+            kernels: None,
+            changes: None,
+            diagnostics: Vec::new(),
+        });
     }
 
     let survey = Survey::of(&inspection, &policy);

@@ -7,12 +7,14 @@
 mod archive;
 mod code;
 mod contents;
+mod effort;
 mod format;
 mod io;
 mod package;
 mod scan;
 mod walk;
 
+pub(crate) use effort::Effort;
 pub(crate) use package::exclusions::{Exclusions, PathGlob};
-pub(crate) use scan::{Effort, ReadOptions};
+pub(crate) use scan::ReadOptions;
 pub(crate) use walk::{read_bytes, read_object, read_paths};

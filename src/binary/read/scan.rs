@@ -1,5 +1,6 @@
 //! Where the readers record what they find in one file.
 
+use super::effort::Effort;
 use super::io::budget::Budget;
 use super::io::fault::Fault;
 use super::io::workers::Workers;
@@ -15,17 +16,6 @@ use crate::gpu::Packing;
 const MOST_VARIETIES: usize = 4096;
 /// The names of a file's kernels are held in memory.
 const MOST_BYTES_OF_NAMES: u64 = 256 << 20;
-
-/// How much time is spent on a file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effort {
-    /// Only the usual sections, which is all that a linker looks at.
-    UsualSections,
-    /// Data is searched too, and each fatbin or bundle is asked for its kernels.
-    WholeFile,
-    /// Each of their images is asked, for a listing of the kernels.
-    EveryKernel,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct ReadOptions<'a> {

@@ -10,6 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::archive::layers;
 use super::contents;
+use super::effort::Effort;
 use super::io::budget::Budget;
 use super::io::fault::Fault;
 use super::io::region::Region;
@@ -17,7 +18,7 @@ use super::io::workers::Workers;
 use super::package::exclusions::Exclusions;
 use super::package::tree::{Finding, Link, Node, Tree, split_path};
 use super::package::{kpacks, owners};
-use super::scan::{Effort, ReadOptions, Scan};
+use super::scan::{ReadOptions, Scan};
 use crate::base::{Environment, join};
 use crate::binary::gpu_file::GpuFile;
 use crate::binary::package::Inspection;
@@ -77,7 +78,6 @@ impl Walk<'_> {
 
     fn file(&self, name: String, path: &Path) -> Node {
         self.scan(name, size_of_file(path), |scan| {
-            scan.follows_links = false;
             with_contents(path, |region| contents::read(scan, region, 0))
         })
     }

@@ -49,7 +49,7 @@ fn of_package(change: &Change) -> Option<String> {
 fn by_step(gpus: &[GpuChange]) -> IndexMap<(String, Vec<String>), Vec<&str>> {
     let mut steps: IndexMap<_, Vec<&str>> = IndexMap::new();
     for gpu in gpus {
-        let step = if gpu.before == gpu.now {
+        let step = if !gpu.losses.is_empty() && gpu.now <= gpu.before {
             "some kernels".to_owned()
         } else {
             format!("{} to {}", gpu.before, gpu.now)

@@ -3,10 +3,11 @@
 use super::label;
 use super::sampling::{Purpose, Sampling, can_unpack};
 use crate::binary::gpu_code::{Container, GpuCode, ImageArch, ImageKind, Size};
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::decompress::{self, Method};
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::{Effort, Scan};
+use crate::binary::read::scan::Scan;
 use crate::gpu::{Arch, Isa, Packing, Vendor};
 
 pub(crate) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";

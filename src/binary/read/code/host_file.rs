@@ -6,9 +6,10 @@ use super::preview::Preview;
 use super::sections::{self, Heading, HostSections, Section};
 use super::{bundle, imports, kpack, label, lone_elf, offload_binary, sweep};
 use crate::binary::gpu_code::Container;
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::{Effort, Scan};
+use crate::binary::read::scan::Scan;
 use crate::gpu::Packing;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,9 +4,10 @@
 use super::elf_header::{self, ElfHeader};
 use super::label;
 use crate::binary::gpu_code::{Container, Role};
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::{Effort, Scan};
+use crate::binary::read::scan::Scan;
 use crate::gpu::Packing;
 
 pub(crate) const MAGIC: &[u8] = b"\x10\xff\x10\xad";

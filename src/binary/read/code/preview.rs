@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use super::fatbin::Linkage;
 use super::sweep::{self, Find};
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
-use crate::binary::read::scan::{Effort, Scan};
+use crate::binary::read::scan::Scan;
 
 /// A smaller file is still in the decoder's window when its table has been read.
 const SMALLEST_FILE: u64 = 1 << 20;

@@ -5,8 +5,8 @@
 
 use crate::binary::gpu_code::GpuCode;
 use crate::binary::kernels::{Definition, OpenedImage};
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::budget::check_expansion;
-use crate::binary::read::scan::Effort;
 
 /// Beside the one that is needed, images are in the sample as long as they have no more bytes than this together.
 const ALLOWANCE: u64 = 1 << 20;

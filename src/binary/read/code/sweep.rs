@@ -11,10 +11,11 @@ use super::elf_header::{ElfHeader, ElfMachine};
 use super::fatbin::{self, Linkage};
 use super::{bundle, lone_elf, offload_binary, ptx};
 use crate::binary::gpu_code::Container;
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::fault::Fault;
 use crate::binary::read::io::region::Region;
 use crate::binary::read::package::tree::Node;
-use crate::binary::read::scan::{Effort, Scan};
+use crate::binary::read::scan::Scan;
 
 #[derive(Clone, Copy)]
 enum Candidate {

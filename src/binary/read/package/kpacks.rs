@@ -8,8 +8,8 @@ use super::tree::{KpackReference, Node, PackedBundle, joined, split_path};
 use crate::base::series;
 use crate::binary::gpu_code::Container;
 use crate::binary::gpu_file::GpuFile;
+use crate::binary::read::effort::Effort;
 use crate::binary::read::io::fault::Fault;
-use crate::binary::read::scan::Effort;
 use crate::gpu::Vendor;
 
 /// In a search path, the runtime puts the GPU's name in place of this.
