@@ -77,7 +77,7 @@ fn what_a_gpu_lacks_comes_first() {
 #[test]
 fn a_kernel_that_only_a_large_later_image_has_is_listed() {
     let folder = tempfile::tempdir().unwrap();
-    let many = "a_name_that_is_long_enough_to_make_a_large_image*20000";
+    let many = "a_name_that_is_long_enough_to_make_a_large_image*5000";
     let fatbin = fatbin_of(&[("sm_75", many), ("sm_90", "only::here")]);
     let path = write(
         folder.path().join("k.whl"),

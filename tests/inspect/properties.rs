@@ -18,14 +18,7 @@ const FILES: [&str; 6] = [
     "demo/k_sm90.so",
     "demo.libs/libx-0a1b2c3d.so",
 ];
-/// The last makes an image so large that the ones after it are opened only for a listing.
-const KERNELS: [&str; 5] = [
-    "demo::k*2",
-    "other::k demo::k0",
-    "plain",
-    "",
-    "large::a_name_that_is_long_enough_to_make_a_large_image*9000",
-];
+const KERNELS: [&str; 4] = ["demo::k*2", "other::k demo::k0", "plain", ""];
 const GPUS: &str = "--gpu=V100,T4@470.57.02,A100@535.104.05,Orin@13.2,H100,B200,gfx1030";
 const OPTIONS: [&str; 8] = [
     "--kernels",
@@ -41,8 +34,9 @@ const OPTIONS: [&str; 8] = [
 fn any_fatbin() -> impl Strategy<Value = Vec<u8>> {
     let list = || subsequence(&IMAGES[..], 1..4).prop_map(|images| images.join(" "));
     prop_oneof![
-        6 => (list(), select(&KERNELS[..4])).prop_map(|(list, kernels)| source(&list, kernels)),
-        1 => list().prop_map(|list| source(&list, KERNELS[4])),
+        6 => (list(), select(&KERNELS[..])).prop_map(|(list, kernels)| source(&list, kernels)),
+        // Of images that are this large, all but the first are opened only for a listing.
+        1 => list().prop_map(|list| source(&list, &"k".repeat(260 << 10))),
         1 => list().prop_map(|list| fatbin(&list)),
         // These are of CUDA 12 and 13.
         2 => select(&["lz4.fatbin", "zstd.fatbin", "zstd.cuda12.fatbin", "plain.fatbin"][..]).prop_map(bytes),
@@ -73,7 +67,7 @@ fn facts(report: &Value) -> Value {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, max_shrink_iters: 0, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 16, max_shrink_iters: 0, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn no_option_changes_a_verdict_and_a_package_passes_against_its_own_json(

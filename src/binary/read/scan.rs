@@ -7,7 +7,6 @@ use super::io::workers::Workers;
 use super::package::exclusions::Exclusions;
 use super::package::records::RecordKind;
 use super::package::tree::{Finding, Node};
-use crate::base::Release;
 use crate::binary::gpu_code::{Container, GpuCode, Size};
 use crate::binary::kernels::{Definition, OpenedImage};
 use crate::gpu::Packing;
@@ -31,15 +30,13 @@ pub(super) struct Scan<'a> {
     pub workers: &'a Workers,
     pub options: ReadOptions<'a>,
     pub node: Node,
-    /// The CUDA release that made the last fatbin that was asked.
-    pub toolkit: Option<Release>,
     /// It may lie in an environment, where the libraries that it links against count.
     pub follows_links: bool,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(name: String, budget: &'a Budget<'a>, workers: &'a Workers, options: ReadOptions<'a>) -> Self {
-        Self { budget, workers, options, node: Node::named(name), toolkit: None, follows_links: true }
+        Self { budget, workers, options, node: Node::named(name), follows_links: true }
     }
 
     /// What `read` finds in the member at `path`, unless the user leaves it out.
@@ -51,7 +48,7 @@ impl<'a> Scan<'a> {
         if RecordKind::at(&path).is_none() && self.options.exclusions.has_member(&path) {
             return None;
         }
-        let mut scan = Scan { node: Node::named(path), toolkit: None, ..*self };
+        let mut scan = Scan { node: Node::named(path), ..*self };
         let outcome = read(&mut scan);
         scan.finish(outcome).if_notable()
     }

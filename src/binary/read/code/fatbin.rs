@@ -17,6 +17,9 @@ pub(crate) const MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
 /// No fatbin fits into a gap that is smaller.
 pub(crate) const LARGEST_ALIGNMENT: u64 = 64;
 
+/// So many are shared between the cores.
+const FATBINS_AT_ONCE: usize = 64;
+
 const HEADER_SIZE: usize = 16;
 const ENTRY_HEADER_SIZE: usize = 64;
 
@@ -37,20 +40,38 @@ pub(crate) enum Linkage {
 
 /// Reads fatbins that follow each other.
 pub(crate) fn read_all(scan: &mut Scan<'_>, mut rest: Region<'_>, linkage: Linkage) -> Result<(), Fault> {
-    loop {
-        rest = rest.after_padding()?;
-        if rest.is_empty() {
-            return Ok(());
+    let at_once = if rest.is_sequential() { 1 } else { FATBINS_AT_ONCE };
+    while !rest.is_empty() {
+        let mut fatbins = Vec::new();
+        let outcome =
+            (0..at_once).try_for_each(|_| take_one(&mut rest).map(|entries| fatbins.extend(entries)));
+        let read = |&entries: &Region<'_>| {
+            let mut trial = scan.trial();
+            (read_one(&mut trial, entries, linkage), trial.node)
+        };
+        for (outcome, found) in scan.workers.map(&fatbins, |entries| entries.len(), read) {
+            scan.absorb(found)?;
+            outcome?;
         }
-        let header = rest.fields(0, HEADER_SIZE, "a fatbin's header")?;
-        let header_size = u64::from(header.u16(6));
-        if !header.bytes().starts_with(MAGIC) || header_size < HEADER_SIZE as u64 {
-            return Err(Fault::damaged("where a fatbin should start, there is none"));
-        }
-        let entries = rest.part(header_size, header.u64(8), "a fatbin")?;
-        read_one(scan, entries, linkage)?;
-        rest = rest.rest(header_size + entries.len());
+        outcome?;
     }
+    Ok(())
+}
+
+/// Takes the first fatbin off `rest`, and gives its entries.
+fn take_one<'a>(rest: &mut Region<'a>) -> Result<Option<Region<'a>>, Fault> {
+    *rest = rest.after_padding()?;
+    if rest.is_empty() {
+        return Ok(None);
+    }
+    let header = rest.fields(0, HEADER_SIZE, "a fatbin's header")?;
+    let header_size = u64::from(header.u16(6));
+    if !header.bytes().starts_with(MAGIC) || header_size < HEADER_SIZE as u64 {
+        return Err(Fault::damaged("where a fatbin should start, there is none"));
+    }
+    let entries = rest.part(header_size, header.u64(8), "a fatbin")?;
+    *rest = rest.rest(header_size + entries.len());
+    Ok(Some(entries))
 }
 
 /// The length of the fatbin at the start of `rest`.
@@ -103,13 +124,12 @@ fn read_one(scan: &mut Scan<'_>, mut entries: Region<'_>, linkage: Linkage) -> R
         Linkage::Relocatable => true,
         Linkage::Unknown => first_cubin.as_ref().is_some_and(|cubin| cubin.is_relocatable),
     };
-    // Where this fatbin does not tell, it is taken to be like the one before it.
-    scan.toolkit = first_cubin.and_then(|cubin| cubin.code.made_by).or(scan.toolkit);
-    sampling.images.iter_mut().for_each(|image| image.code.made_by = scan.toolkit);
+    let made_by = first_cubin.and_then(|cubin| cubin.code.made_by);
+    sampling.images.iter_mut().for_each(|image| image.code.made_by = made_by);
     let mut container = Container::new(Vendor::Nvidia);
     for (code, size) in images {
         scan.add_image(&code, size, relocatable)?;
-        container.codes.insert(GpuCode { made_by: scan.toolkit, ..code });
+        container.codes.insert(GpuCode { made_by, ..code });
     }
     if relocatable {
         return scan.add_link_input(container, &sampling.images);

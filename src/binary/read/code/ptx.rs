@@ -75,6 +75,14 @@ impl Outline {
         let (mut outline, mut reader, mut line) =
             (Self::default(), BufReader::new(region.reader()), Vec::new());
         while outline.kernels.len() < Self::MOST_KERNELS {
+            if outline.open_braces > 0 {
+                // In a function only the braces matter, so the lines before the next one are passed over at once.
+                let ahead = reader.fill_buf().map_err(|error| Fault::behind(error, "PTX file"))?;
+                let plain = &ahead[..memchr::memchr3(b'{', b'}', 0, ahead).unwrap_or(ahead.len())];
+                let whole_lines = memchr::memrchr(b'\n', plain).map_or(0, |end| end + 1);
+                outline.length += whole_lines as u64;
+                reader.consume(whole_lines);
+            }
             line.clear();
             let mut piece = reader.by_ref().take(Self::LONGEST_PIECE);
             piece.read_until(b'\n', &mut line).map_err(|error| Fault::behind(error, "PTX file"))?;

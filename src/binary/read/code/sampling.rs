@@ -9,7 +9,7 @@ use crate::binary::read::effort::Effort;
 use crate::binary::read::io::budget::check_expansion;
 
 /// Beside the one that is needed, images are in the sample as long as they have no more bytes than this together.
-const ALLOWANCE: u64 = 1 << 20;
+const ALLOWANCE: u64 = 256 << 10;
 /// An image is unpacked in memory.
 const LARGEST_UNPACKED: u64 = 256 << 20;
 

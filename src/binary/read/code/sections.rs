@@ -112,7 +112,8 @@ fn elf<'a, Elf: FileHeader>(
         let name = names
             .get(section.sh_name(endian) as usize..)
             .ok_or_else(|| Fault::damaged("a section's name is outside its table"))?;
-        let name = name[..name.len().min(LONGEST_NAME)].split(|&byte| byte == 0).next().unwrap_or_default();
+        let name = &name[..name.len().min(LONGEST_NAME)];
+        let name = &name[..memchr::memchr(0, name).unwrap_or(name.len())];
         let is_code = section.sh_flags(endian).contains(SHF_EXECINSTR);
         if wanted(&Heading { name, is_data: section.sh_type(endian) == SHT_PROGBITS && !is_code }) {
             sections.push(located(region, name, section.file_range(endian))?);

@@ -85,7 +85,7 @@ pub(crate) fn each_find(
                 scan.budget.spend(COST_OF_CANDIDATE)?;
                 let mut trial = scan.trial();
                 if let Ok(Some(length)) = read_candidate(&mut trial, candidate, data.rest(offset), linkage) {
-                    (position, scan.toolkit) = (offset + length, trial.toolkit);
+                    position = offset + length;
                     visit(scan, Find { place: offset..position, node: trial.node })?;
                 }
             }
