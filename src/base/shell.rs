@@ -44,7 +44,6 @@ pub(crate) fn is_plain(word: &[u8]) -> bool {
 }
 
 /// Reads what [`line`] gives. `None` if a quote is left open.
-
 pub(crate) fn words(line: &[u8]) -> Option<Vec<OsString>> {
     Some(shlex::bytes::split(line)?.into_iter().map(os_string).collect())
 }

@@ -271,3 +271,15 @@ fn a_package_fails_where_a_library_that_it_links_against_does() {
     write(folder.path().join("env/other/libblas.so.12"), linking(&[], &wide));
     assert_eq!(on_v100("env", "vision")["verdict"], "native");
 }
+
+#[test]
+fn an_environment_passes_against_its_json_without_kernels() {
+    let folder = tempfile::tempdir().unwrap();
+    unpack(&folder.path().join("env"), &site_packages());
+    let mut report = driver(["inspect", "env"]).current_dir(&folder).json();
+    for package in report["packages"].as_array_mut().unwrap() {
+        package.as_object_mut().unwrap().remove("kernel_groups").unwrap();
+    }
+    write(folder.path().join("saved.json"), report.to_string());
+    driver(["inspect", "env", "--baseline=saved.json"]).current_dir(&folder).ok();
+}

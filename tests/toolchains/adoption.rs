@@ -91,6 +91,7 @@ fn objects_are_the_same_from_run_to_run() {
         sh(&workspace, "12.9", &format!("touch *.cu; {line} -w -arch=sm_80 -o k.o")).ok();
         std::fs::read(workspace.path("k.o")).unwrap()
     };
+    let hidden_name = regex::bytes::Regex::new(r"_GLOBAL__N__\w+_hidden_cu_\w+?1kEPf").unwrap();
     for release in ["12.4", "12.9"] {
         let split = format!("$DRIVER wrap --split {}", nvcc(release));
         for flags in ["-g -dc hidden.cu", "-g saxpy.cu"] {
@@ -107,8 +108,7 @@ fn objects_are_the_same_from_run_to_run() {
 
         // The host registers the kernel under the name that it has in the PTX.
         let bytes = object(&format!("{split} -no-compress -c hidden.cu"));
-        let names = regex::bytes::Regex::new(r"_GLOBAL__N__\w+_hidden_cu_\w+?1kEPf").unwrap();
-        let names: Vec<_> = names.find_iter(&bytes).map(|name| name.as_bytes()).collect();
+        let names: Vec<_> = hidden_name.find_iter(&bytes).map(|name| name.as_bytes()).collect();
         assert!(names.len() > 2 && names.iter().all(|name| *name == names[0]), "{release}");
         sh(&workspace, "12.9", &format!("{split} -w -dc hidden.cu -o a.o; {split} -w -dc hidden.cu -o b.o; {split} -w a.o b.o saxpy.cu")).ok();
     }

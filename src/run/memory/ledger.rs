@@ -68,7 +68,7 @@ impl Ledger {
             .with(fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
         let path = folder.join(format!("steps-{:016x}", machine.0));
         ledger._sign_of_life =
-            File::create(sign_of_life(&path, ledger.owner)).ok().inspect(|file| drop(try_lock(file)));
+            File::create(sign_of_life(&path, ledger.owner)).ok().inspect(|file| _ = try_lock(file));
         ledger.path = Some(path);
         ledger
     }

@@ -22,6 +22,13 @@ pub(crate) struct Loss {
 /// The number of a file in its package, and of a group in that file.
 type Place = (usize, usize);
 
+/// A kernel of the new build.
+struct Present<'a> {
+    namespace: Option<&'a str>,
+    /// By the number of each file that has it.
+    places: BTreeMap<usize, Vec<Place>>,
+}
+
 /// What kernels have in common that lay in the same groups before, and do so now.
 #[derive(PartialEq, Eq, Hash)]
 struct Journey<'a> {
@@ -41,20 +48,21 @@ pub(super) struct Survivors<'a> {
 impl<'a> Survivors<'a> {
     pub fn of(before: &'a Snapshot, now: &'a Snapshot) -> Self {
         let file_pairs = file_pairs(&before.files, &now.files);
-        let mut present: HashMap<u64, (Option<&str>, BTreeMap<usize, Vec<Place>>)> = HashMap::new();
+        let mut present: HashMap<u64, Present<'_>> = HashMap::new();
         for (file, snapshot) in now.files.iter().enumerate() {
             for (group, kernels) in snapshot.groups.iter().map(|group| &group.kernels).enumerate() {
                 for (id, symbol) in kernels {
                     let namespace = symbol.as_ref().and_then(|symbol| symbol.namespace());
-                    let (_, places) = present.entry(*id).or_insert_with(|| (namespace, BTreeMap::new()));
-                    places.entry(file).or_default().push((file, group));
+                    let kernel =
+                        present.entry(*id).or_insert_with(|| Present { namespace, places: BTreeMap::new() });
+                    kernel.places.entry(file).or_default().push((file, group));
                 }
             }
         }
         let mut journeys: IndexMap<Journey<'_>, u64> = IndexMap::new();
         for (file, snapshot) in before.files.iter().enumerate() {
             for (id, earlier) in places_in(file, snapshot) {
-                let Some((namespace, places)) = present.get(&id) else { continue };
+                let Some(Present { namespace, places }) = present.get(&id) else { continue };
                 // A kernel that has left its file may have moved to any other.
                 let in_own_file = file_pairs[file].and_then(|own| places.get(&own)).cloned();
                 let now = in_own_file.unwrap_or_else(|| places.values().flatten().copied().collect());

@@ -122,8 +122,18 @@ fn snapshots(text: &str, exclusions: &Exclusions) -> Result<Vec<Snapshot>, Strin
             ..Snapshot::of(&PackageJudge::new(&package, &Policy::default()))
         }]);
     };
+    // The second format does not say who owns a file. Its path tells, unless other packages lie below the same one.
+    let paths: Vec<String> = packages.iter().map(|package| package.path.clone()).collect();
+    let files_below = |own: &str| {
+        let holds_others = paths.iter().any(|path| path != own && Path::new(path).starts_with(own));
+        if holds_others { &[] } else { &report.files[..] }
+    };
     let kept = packages.into_iter().filter(|package| !exclusions.has_package(&package.name));
-    kept.map(|package| package.snapshot(&report.files, exclusions)).collect()
+    let snapshot = |package: SavedPackage| {
+        let files = files_below(&package.path);
+        package.snapshot(files, exclusions)
+    };
+    kept.map(snapshot).collect()
 }
 
 impl SavedFile {

@@ -105,7 +105,11 @@ impl FileSnapshot {
             GroupSnapshot { cover, cover_of_container: exact.map(|_| whole), kernels, unread: group.unread }
         };
         let groups: Vec<GroupSnapshot> = member.file.kernels.groups().map(group_of).collect();
-        member.file.containers().next().map(|_| Self { name: member.name.clone(), groups })
+        member
+            .file
+            .images()
+            .any(|image| !image.is_relocatable())
+            .then(|| Self { name: member.name.clone(), groups })
     }
 
     pub(super) fn ids(&self) -> impl Iterator<Item = u64> {

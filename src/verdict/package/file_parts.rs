@@ -116,7 +116,7 @@ fn pieces_of<'a>(
     let mut pieces = Vec::new();
     for (home, group) in member.file.kernels.groups().filter(|(home, _)| home.container.vendor == vendor) {
         // The numbers of kernels and of unread containers, by the namespace and the tables that fit.
-        let mut counts: BTreeMap<(Option<&str>, Vec<usize>), (u64, u64)> = BTreeMap::new();
+        let mut counts: BTreeMap<_, (u64, u64)> = BTreeMap::new();
         for symbol in &group.symbols {
             counts.entry((symbol.namespace(), fitting(Some(symbol)))).or_default().0 += 1;
         }
