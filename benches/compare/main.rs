@@ -79,18 +79,19 @@ fn inspect(bench: &Bench) {
         their_time,
     );
 
-    let ours = format!("offload-driver inspect --kernels {}", library());
-    let theirs = format!("{} -symbols {}", installed("cuda-13.2/bin/cuobjdump"), library());
-    let [our_time, their_time] = bench.race(5, [&ours, &theirs]);
-    let job = format!("`inspect --kernels` of the same, in {:.0} MB", bench.peak_megabytes(&ours));
-    row(
-        &job,
-        our_time,
-        &format!("`cuobjdump -symbols`, in {:.0} MB", bench.peak_megabytes(&theirs)),
-        their_time,
-    );
-
     let wheel = installed("torch-wheel/torch-2.5.1-cp311-cp311-manylinux1_x86_64.whl");
+    bench.command(&format!("unzip -qj {wheel} torch/lib/libtorch_cuda.so")).ok();
+    for (name, library) in
+        [("the same", library()), ("libtorch_cuda of 900 MB", "libtorch_cuda.so".to_owned())]
+    {
+        let ours = format!("offload-driver inspect --kernels {library}");
+        let theirs = format!("{} -symbols {library}", installed("cuda-13.2/bin/cuobjdump"));
+        let [our_time, their_time] = bench.race(3, [&ours, &theirs]);
+        let job = format!("`inspect --kernels`, {name}, in {:.0} MB", bench.peak_megabytes(&ours));
+        let peer = format!("`cuobjdump -symbols`, in {:.0} MB", bench.peak_megabytes(&theirs));
+        row(&job, our_time, &peer, their_time);
+    }
+
     let ours = format!("offload-driver inspect {wheel}");
     let [our_time, their_time] = bench.race(3, [&ours, &format!("unzip -tq {wheel}")]);
     let job = format!("`inspect`, the torch 2.5.1 wheel of 906 MB, in {:.0} MB", bench.peak_megabytes(&ours));

@@ -16,5 +16,7 @@ pub(crate) use kernels::{Home, KernelGroup};
 pub use package::{Inspection, Package};
 pub(crate) use package::{LinkedLibrary, PackageFile, Source, system_of_wheel};
 #[cfg(feature = "inspect")]
-pub(crate) use read::{Effort, Exclusions, PathGlob, ReadOptions, read_bytes, read_object, read_paths};
+pub(crate) use read::{
+    Effort, Exclusions, PathGlob, ReadOptions, Workers, read_bytes, read_object, read_paths,
+};
 pub(crate) use symbol::Symbol;

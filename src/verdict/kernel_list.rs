@@ -9,8 +9,11 @@ use super::nvidia_driver::toolkit_of_file;
 use super::service::service;
 use super::survey::Survey;
 use crate::base::{Code, Diagnostic, Origin, counted};
-use crate::binary::{Container, GpuCode, GpuFile};
+use crate::binary::{Container, GpuCode, GpuFile, Symbol, Workers};
 use crate::gpu::{Arch, Cpu};
+
+/// Demangling a name takes about as long as unpacking this many bytes.
+const COST_OF_NAME: u64 = 32 << 10;
 
 /// A kernel of one file.
 #[derive(Clone, Debug)]
@@ -63,6 +66,7 @@ pub(crate) fn list_kernels(
     texts: &[String],
 ) -> (Vec<Kernel>, Vec<Diagnostic>) {
     let (mut kernels, mut failures) = (Vec::new(), vec![(0, String::new()); gpus.len()]);
+    let workers = Workers::for_this_machine();
     for judge in &survey.judges {
         // A kernel need not run in a file that is not loaded on that GPU.
         let loaded_files = |gpu: &NamedGpu| -> HashSet<&str> {
@@ -78,8 +82,9 @@ pub(crate) fn list_kernels(
         let loaded: Vec<HashSet<&str>> = gpus.iter().map(loaded_files).collect();
         for member in &judge.package.files {
             let (file, runs_on) = (&member.file, loader(&member.file, judge.package.cpu_of(member), gpus));
-            for (symbol, listed, container) in file.kernels.listed() {
-                let name = symbol.demangled();
+            let symbols: Vec<&Symbol> = file.kernels.listed().map(|(symbol, ..)| symbol).collect();
+            let names = workers.map(&symbols, |_| COST_OF_NAME, |symbol| symbol.demangled());
+            for ((symbol, listed, container), name) in file.kernels.listed().zip(names) {
                 if !texts.is_empty()
                     && !texts.iter().any(|text| name.contains(text) || symbol.as_str() == text)
                 {

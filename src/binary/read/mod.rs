@@ -15,6 +15,7 @@ mod scan;
 mod walk;
 
 pub(crate) use effort::Effort;
+pub(crate) use io::workers::Workers;
 pub(crate) use package::exclusions::{Exclusions, PathGlob};
 pub(crate) use scan::ReadOptions;
 pub(crate) use walk::{read_bytes, read_object, read_paths};

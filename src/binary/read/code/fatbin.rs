@@ -18,7 +18,7 @@ pub(crate) const MAGIC: &[u8] = &0xba55_ed50_u32.to_le_bytes();
 pub(crate) const LARGEST_ALIGNMENT: u64 = 64;
 
 /// So many are shared between the cores.
-const FATBINS_AT_ONCE: usize = 64;
+const FATBINS_AT_ONCE: usize = 512;
 
 const HEADER_SIZE: usize = 16;
 const ENTRY_HEADER_SIZE: usize = 64;
