@@ -87,6 +87,7 @@ fn read_one(scan: &mut Scan<'_>, mut entries: Region<'_>, linkage: Linkage) -> R
     let mut first_cubin: Option<Cubin> = None;
     // The stub that nvcc adds to each link has an empty cubin for each architecture, and never any PTX.
     let mut is_stub = true;
+    let buffer = &mut Vec::new();
     while !entries.is_empty() {
         let entry = Entry::take(&mut entries)?;
         let Some(kind) = entry.kind() else {
@@ -102,7 +103,7 @@ fn read_one(scan: &mut Scan<'_>, mut entries: Region<'_>, linkage: Linkage) -> R
         let mut is_empty = false;
         match (kind, sampling.purpose(entry.uncompressed_size(), is_first_cubin || is_last_chance)) {
             (ImageKind::Cubin, Some(purpose)) => {
-                if let Some(mut cubin) = entry.open(scan, cubin_in)? {
+                if let Some(mut cubin) = entry.open(scan, buffer, cubin_in)? {
                     sampling.add(&code, cubin.kernels.take(), purpose);
                     is_empty = cubin.is_stub && purpose == Purpose::Sample;
                     if is_first_cubin {
@@ -111,7 +112,7 @@ fn read_one(scan: &mut Scan<'_>, mut entries: Region<'_>, linkage: Linkage) -> R
                 }
             }
             (ImageKind::Ptx, Some(purpose)) => {
-                sampling.add(&code, entry.open(scan, kernels_in_ptx)?, purpose)
+                sampling.add(&code, entry.open(scan, buffer, kernels_in_ptx)?, purpose)
             }
             _ => {}
         }
@@ -232,21 +233,23 @@ impl<'a> Entry<'a> {
     fn open<T>(
         &self,
         scan: &Scan<'_>,
+        buffer: &mut Vec<u8>,
         read: fn(Region<'_>) -> Result<Option<T>, Fault>,
     ) -> Result<Option<T>, Fault> {
         let size = self.uncompressed_size();
         let fits_in_memory = can_unpack(self.payload.len(), size);
-        let bytes = match self.compression() {
-            Some(_) if !fits_in_memory => return Ok(None),
+        match self.compression() {
+            Some(_) if !fits_in_memory => Ok(None),
             Some(method) => {
                 let compressed = self.payload.part(0, self.packed_size.into(), "a compressed image")?;
-                decompress::prefix(compressed, method, size as usize, scan.budget)?
+                read(decompress::prefix_in(buffer, compressed, method, size as usize, scan.budget)?)
             }
             // A cubin is read from both ends, and going back in a stream is slow.
-            None if self.payload.is_sequential() && fits_in_memory => self.payload.prefix(size as usize)?,
-            None => return read(self.payload),
-        };
-        read(Region::of_bytes(&bytes))
+            None if self.payload.is_sequential() && fits_in_memory => {
+                read(Region::of_bytes(&self.payload.prefix(size as usize)?))
+            }
+            None => read(self.payload),
+        }
     }
 }
 
