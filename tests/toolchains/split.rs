@@ -119,8 +119,8 @@ fn makes_jobserver_limits_the_jobs_even_where_make_hides_it() {
 #[test]
 #[ignore = "needs real toolchains"]
 fn cmake_builds_with_the_launcher() {
-    let readme = std::fs::read_to_string(crate::common::project("README.md")).unwrap();
-    let launcher = readme.split('\'').find(|part| part.starts_with("offload-driver;")).unwrap();
+    let manual = std::fs::read_to_string(crate::common::project("docs/build-systems.md")).unwrap();
+    let launcher = manual.split('\'').find(|part| part.starts_with("offload-driver;")).unwrap();
     for generator in ["Ninja", "Unix Makefiles"] {
         let workspace = Workspace::new();
         script(workspace.path("bin/gcc"), STARTED_BY);
