@@ -30,6 +30,7 @@
 //! | Get the macros and the jobs of a build | [`Driver::plan`] | |
 //! | Run those jobs | `Driver::plan_to_run`, `Plan::run` | `run` |
 //! | Check and split a compiler's command | `Driver::wrap` | `run` |
+//! | Learn what each architecture costs | `Driver::record`, `Driver::report` | `run` |
 //! | Learn why builds fail on a machine | `Driver::doctor` | `run` |
 //! | List the GPU code in a binary, and judge where it runs | `inspect::read` | `inspect` |
 //! | Hold a package against a fleet or a baseline | `Driver::inspect` | `inspect` |
@@ -63,6 +64,9 @@ mod verdict;
 mod plan;
 
 #[cfg(feature = "run")]
+mod record;
+
+#[cfg(feature = "run")]
 mod run;
 
 mod pipeline;
@@ -73,6 +77,9 @@ mod wrap;
 // Folders that stand for a toolkit, for `shim` and `exec`.
 #[cfg(feature = "run")]
 mod shim;
+
+#[cfg(feature = "run")]
+mod report;
 
 #[cfg(feature = "run")]
 mod doctor;
@@ -102,6 +109,8 @@ pub use gpu::{Arch, Capability, Setting, Sm, Suffix, Target, TargetId, Vendor};
 #[cfg(feature = "json")]
 pub use output::json::json_schema;
 pub use plan::{Defines, Job, JobKind, Plan};
+#[cfg(feature = "run")]
+pub use report::{ArchCost, BuildReport, SourceCost};
 pub use request::BuildTool;
 pub use request::list::Dialect;
 pub use resolve::Toolchain;

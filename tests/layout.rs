@@ -161,7 +161,10 @@ fn each_question_is_answered_in_one_place() {
     assert_eq!(files_with(r#"(contains|starts_with|ends_with)\("(nvcc|hipcc|clang)""#), ["base/compiler"]);
     // How text is decoded, and how long a question or a job is waited for.
     assert_eq!(files_with("feff|encoding_rs"), ["base/text"]);
-    assert_eq!(files_with(r"recv_timeout|try_wait|sleep\("), ["base/probe", "run/process/running"]);
+    assert_eq!(
+        files_with(r"recv_timeout|try_wait|sleep\("),
+        ["base/probe", "run/process/consumption", "run/process/running"]
+    );
     // What a fatbin offers a GPU, and which verdict follows.
     assert_eq!(files_with(r"\.loads_on\(|\.is_compiled_at_load_for\("), ["verdict/service"]);
     assert_eq!(files_with(r"tally\.verdict\("), ["verdict/rule"]);

@@ -83,6 +83,18 @@ impl Bench {
         time_in_turns(rounds, lines.map(|line| self.command(line))).map(median)
     }
 
+    /// In milliseconds, of its main thread. The kernel still has the figure while the process waits to be collected.
+    pub fn cpu_time_without_children(&self, line: &str) -> f64 {
+        let mut child = self.command(line).spawn().unwrap();
+        let read = |name| std::fs::read_to_string(format!("/proc/{}/{name}", child.id())).unwrap();
+        while !read("stat").contains(") Z ") {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        let nanoseconds: f64 = read("schedstat").split(' ').next().unwrap().parse().unwrap();
+        assert!(child.wait().unwrap().success() && nanoseconds > 0.0, "{line}");
+        nanoseconds / 1e6
+    }
+
     pub fn peak_megabytes(&self, line: &str) -> f64 {
         self.command(&format!("/usr/bin/time -f %M -o peak {}", line.replacen("offload-driver", &DRIVER, 1)))
             .stdout(Stdio::null())

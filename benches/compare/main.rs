@@ -183,6 +183,7 @@ fn main() {
         ("run", builds::run),
         ("split", builds::split),
         ("many-files", builds::many_files),
+        ("record", builds::record),
         ("inspect", inspect),
         ("database", database),
     ];

@@ -219,6 +219,13 @@ impl Driver {
         self
     }
 
+    /// Has each run keep what its steps cost in this folder, for `Driver::report`. Without it, `OFFLOAD_DRIVER_RECORD`
+    /// names the folder.
+    pub fn record(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.layout.record = Some(folder.into());
+        self
+    }
+
     /// Names the `offload-driver` command, which does the few steps that no compiler has a program for. Without it, nvcc
     /// runs a command with `-MD`, `-M` or `-lib` whole, and cicc waits for cudafe++. The jobs that join depfiles or write
     /// response files then name the command without a path; `Plan::run` does those itself.

@@ -39,11 +39,12 @@ impl Driver {
         build: &crate::shim::WrappedBuild,
         earlier: impl AsRef<Path>,
     ) -> Result<Database, Error> {
-        let entries = build.entries();
-        let commands = entries
+        let headings = build.entries().into_iter().map(|entry| entry.heading);
+        let seen: Vec<_> = headings.map(|heading| (heading.folder(), heading.command())).collect();
+        let commands = seen
             .iter()
-            .filter(|entry| !entry.command.is_empty())
-            .map(|entry| (&*entry.folder, &*entry.command));
+            .filter(|(_, command)| !command.is_empty())
+            .map(|(folder, command)| (Path::new(folder), &command[..]));
         self.answer(&self.system(), |pipeline, _, diagnostics| {
             database_of_commands(pipeline, earlier.as_ref(), commands, diagnostics)
         })

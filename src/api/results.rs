@@ -157,6 +157,8 @@ answers!(
     #[cfg(feature = "run")]
     crate::doctor::Checkup,
     #[cfg(feature = "run")]
+    crate::report::BuildReport,
+    #[cfg(feature = "run")]
     crate::shim::BuildSummary,
     #[cfg(feature = "run")]
     crate::wrap::WrappedCommand

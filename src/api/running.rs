@@ -1,4 +1,5 @@
-//! The doors that start compilers: `--run`, `wrap` and `doctor`. They need the feature `run`.
+//! The doors that start compilers or tell of them: `--run`, `wrap`, `exec`, `report` and `doctor`. They need the feature
+//! `run`.
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -11,8 +12,9 @@ use crate::doctor::{Checkup, ToolCheck, examine};
 use crate::gpu::Vendor;
 use crate::pipeline::Pipeline;
 use crate::plan::{Destination, Plan};
+use crate::report::{BuildReport, report};
 use crate::request::Options;
-use crate::request::list::ArchList;
+use crate::request::list::{ArchList, Dialect};
 use crate::run::{PassOn, Slots, run};
 use crate::shim::{BuildSummary, Shim, ShimWriter, WrappedBuild, prepare_build};
 use crate::wrap::{Caller, WrappedCommand, command_behind_link, command_behind_script, wrap};
@@ -95,15 +97,23 @@ impl Driver {
         if command.is_empty() {
             return Err(Code::Usage.error("there is no command to run").into());
         }
-        let system = &self.system();
-        // A bad variable is to be refused once, and not by each compile.
-        self.layout.limits.with_variable(system)?;
-        Ok(prepare_build(&self.shim_writer(system), &command)?)
+        Ok(prepare_build(&self.shim_writer(&self.system()), &command)?)
     }
 
     /// Says how the commands of that build were run, and warns if there were none. Needs the feature `run`.
     pub fn summary(&self, build: &WrappedBuild) -> Result<BuildSummary, Error> {
         self.answer(&self.system(), |_, _, diagnostics| Ok(build.summary(diagnostics)))
+    }
+
+    /// Says what each architecture and source has cost in the build that `folder` has the record of. With [`Self::gpu`] it
+    /// gives a list without the architectures that no GPU uses, spelled in `to` or else as the project seems to spell
+    /// it. Needs the feature `run`.
+    pub fn report(&self, folder: impl AsRef<Path>, to: Option<Dialect>) -> Result<BuildReport, Error> {
+        self.answer(&self.system(), |pipeline, _, diagnostics| {
+            let fleet = pipeline.fleet(&self.gpus, diagnostics);
+            diagnostics.stop_on_errors()?;
+            report(pipeline.system, folder.as_ref(), &fleet, to, diagnostics)
+        })
     }
 
     fn shim_writer<'a>(&'a self, system: &'a System) -> ShimWriter<'a> {
@@ -147,8 +157,8 @@ impl Plan {
 }
 
 impl WrappedCommand {
-    /// The jobs that do what the command would: its steps, or within a memory budget the whole command as one job. `None`
-    /// if [`Self::command`] is to run.
+    /// The jobs that do what the command would: its steps, or for a memory budget or a record the whole command as one
+    /// job. `None` if [`Self::command`] is to run.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()
     }

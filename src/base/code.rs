@@ -151,6 +151,10 @@ codes! {
     "`shim` writes only into a folder that is new, empty or its own, and replaces no file that it did not write. Nothing was changed."
     NeverCalled "never-called"
     "The command of `exec` did not call a wrapped compiler. Either it had nothing to compile, or it names its compiler by a path of its own, as a CMake build does that was configured without `exec`."
+    NoRecord "no-record"
+    "The folder that `report` was given holds no record of a build. `--record` or OFFLOAD_DRIVER_RECORD writes one."
+    RecordIncomplete "record-incomplete"
+    "The figures of `report` lack some work: a source has not finished, or a compiler cache has served it or has run it in its server. For the whole cost, record a clean build without the cache."
 }
 
 impl Code {

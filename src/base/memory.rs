@@ -72,6 +72,15 @@ impl fmt::Display for Memory {
     }
 }
 
+/// In the units of `--memory`.
+pub(crate) fn memory_size(bytes: u64) -> String {
+    if bytes < 10 << 30 {
+        format!("{} MiB", bytes.div_ceil(1 << 20))
+    } else {
+        format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

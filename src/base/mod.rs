@@ -26,15 +26,17 @@ pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8, ch
 pub(crate) use files::write_whole;
 pub(crate) use identity::Locator;
 pub use memory::Memory;
+pub(crate) use memory::memory_size;
 pub(crate) use origin::Origin;
 #[cfg(feature = "run")]
 pub(crate) use probe::pause;
 pub(crate) use probe::{NoAnswer, TIME_TO_ANSWER, in_time, kill_late_child};
 pub(crate) use system::{Environment, System};
-#[cfg(any(feature = "inspect", feature = "json"))]
+#[cfg(any(feature = "inspect", feature = "json", feature = "run"))]
 pub(crate) use text::decode;
 pub(crate) use text::{
-    BYTE_ORDER_MARK, counted, decode_utf8, glued, join, nearest, printable, printed_as, program_name, series,
+    BYTE_ORDER_MARK, counted, decode_utf8, file_size, glued, join, nearest, printable, printed_as,
+    program_name, series,
 };
 pub use version::{Release, Releases};
 pub(crate) use version::{Version, decimal, number_after};

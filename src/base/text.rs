@@ -70,7 +70,7 @@ pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The text of a file that a person or another program has saved, in UTF-8 or with a byte order mark in UTF-16. The
 /// second value says whether some bytes were no text, and have been replaced.
-#[cfg(any(feature = "inspect", feature = "json"))]
+#[cfg(any(feature = "inspect", feature = "json", feature = "run"))]
 pub(crate) fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     (text, is_malformed)
@@ -107,4 +107,13 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
         digits.insert(end, ',');
     }
     format!("{digits} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Such as `1.5 MB`. All units are equally wide.
+pub(crate) fn file_size(bytes: u64) -> String {
+    match bytes {
+        ..1_000 => format!("{bytes} B "),
+        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
 }

@@ -20,3 +20,9 @@ pub(crate) use read::{
     Effort, Exclusions, PathGlob, ReadOptions, Workers, read_bytes, read_object, read_paths,
 };
 pub(crate) use symbol::Symbol;
+
+/// Without the readers, it is not known what an object holds.
+#[cfg(not(feature = "inspect"))]
+pub(crate) fn read_object(_path: &std::path::Path) -> Option<GpuFile> {
+    None
+}

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use clap_lex::OsStrExt;
 
-use super::commands::{exec, generate, plan, resolve, simple, wrap};
+use super::commands::{exec, generate, plan, report, resolve, simple, wrap};
 use super::option_groups::Format;
 use super::options::{Cli, Command};
 use super::parse::{help, parse};
@@ -67,6 +67,7 @@ fn subcommand(argv: &[OsString]) -> Result<Outcome, clap::Error> {
         Some(Command::CompileCommands(options)) => (Format::Text, simple::compile_commands(&options)),
         Some(Command::Shim(options)) => (Format::Text, exec::shim(&options)),
         Some(Command::Exec(options)) => (Format::Text, exec::exec(&options)),
+        Some(Command::Report(options)) => (report::format_of_errors(&options), report::main(&options)),
         Some(Command::Generate(options)) => return Ok(generate::main(&options)),
         Some(Command::Explain(options)) => (options.output.format, simple::explain(&options)),
         Some(Command::Wrap(_) | Command::Resolve(_)) | None => return Err(help()),

@@ -157,6 +157,9 @@ pub(crate) struct Wrapping {
     /// The memory for the steps of all your builds together: 12G, 1500M, 80%, auto or off [default: auto where commands are split]
     #[arg(long, value_name = "SIZE", value_parser = parsed::<Memory>, allow_hyphen_values = true)]
     memory: Option<Memory>,
+    /// Keep what each step costs in this folder, for `report`
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    record: Option<PathBuf>,
     /// Put this command, such as sccache, before each compile job
     #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
     launcher: Option<String>,
@@ -170,6 +173,7 @@ impl Wrapping {
     pub fn driver(&self, splits_by_default: bool) -> Result<Driver, Diagnostic> {
         let mut driver = self.jobs.into_iter().fold(self.checks.apply(Driver::new()), Driver::jobs);
         driver = self.memory.into_iter().fold(driver, Driver::memory);
+        driver = self.record.iter().fold(driver, Driver::record);
         with_launcher(driver.split(self.splits(splits_by_default)), self.launcher.as_deref())
     }
 }

@@ -34,6 +34,7 @@ Environment:
   OFFLOAD_DRIVER_WRAP, OFFLOAD_DRIVER_COMPILER
                           For a link named nvcc, hipcc or clang++: the options of `wrap`, and the real compiler
   OFFLOAD_DRIVER_MEMORY   The same as --memory
+  OFFLOAD_DRIVER_RECORD   The same as --record
   OFFLOAD_DRIVER_STATE    The folder for what outlasts a command [default: ~/.local/state/offload-driver]
   NO_COLOR                Print no colours
 
@@ -82,6 +83,8 @@ pub(crate) enum Command {
     Shim(ShimOptions),
     /// Check a compiler's command line, then become the compiler, or run its steps side by side
     Wrap(WrapOptions),
+    /// Say what each architecture of a recorded build costs, and what it buys
+    Report(ReportOptions),
     /// Show the GPU code in a binary, a package or an environment, and where it runs
     Inspect(InspectOptions),
     /// Print the smallest architecture list that serves some GPUs
@@ -125,6 +128,9 @@ pub(crate) struct PlanOptions {
     /// The memory for the steps of all your builds together: 12G, 1500M, 80%, auto or off [default: auto]
     #[arg(long, value_name = "SIZE", value_parser = parsed::<Memory>, allow_hyphen_values = true)]
     pub memory: Option<Memory>,
+    /// With --run, keep what each step costs in this folder, for `report`
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub record: Option<PathBuf>,
     /// Put this command, such as ccache, before each compile job
     #[arg(long, value_name = "CMD", value_hint = ValueHint::CommandString)]
     pub launcher: Option<String>,
@@ -224,6 +230,42 @@ pub(crate) struct ExecOptions {
     /// The build's command
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum ReportFormat {
+    #[default]
+    Text,
+    Json,
+    /// For Perfetto
+    Trace,
+    /// One page that needs no network
+    Html,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub(crate) struct ReportOptions {
+    /// The folder that was given to --record
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub folder: PathBuf,
+    /// Say which architectures none of these GPUs uses: architectures, product names or `native`
+    #[arg(long, value_name = "GPU,...")]
+    pub gpu: Vec<String>,
+    /// The same for the GPUs in the CSV of `nvidia-smi --query-gpu=name,driver_version --format=csv`
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub fleet: Vec<PathBuf>,
+    /// The dialect of the list without those [default: the project's]
+    #[arg(long, value_enum, value_name = "DIALECT", ignore_case = true)]
+    pub to: Option<Dialect>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ReportFormat,
+    /// Write it to this file, whole or not at all [default: standard output]
+    #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub warnings: Warnings,
 }
 
 #[derive(Args)]

@@ -1,11 +1,11 @@
 //! The device code in the objects and archives of a link. No flag tells whether they need a device link.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indexmap::IndexSet;
 
 use crate::base::{Code, Diagnostic, Origin, System, series};
-use crate::binary::{GpuFile, ImageKind};
+use crate::binary::{GpuFile, ImageKind, read_object};
 use crate::gpu::{Arch, Packing, Target, Vendor};
 use crate::request::args::{Arg, Flag, Mode, NvccSetting, Stop, extensions};
 use crate::request::list::{Action, ArchList, Item};
@@ -28,7 +28,7 @@ impl LinkInputs {
             return inputs;
         }
         for path in objects_and_archives(system, request) {
-            match read_file(&system.environment().reach(&path)) {
+            match read_object(&system.environment().reach(&path)) {
                 Some(file) if file.is_whole() || !file.packings.is_empty() => inputs.files.push((path, file)),
                 _ => inputs.unread.push(path),
             }
@@ -121,14 +121,4 @@ fn objects_and_archives(system: &System, request: &Request<'_>) -> IndexSet<Path
         paths.extend(candidates.find(|path| system.is_file(path)).filter(|path| extensions::of(path) == "a"));
     }
     paths
-}
-
-#[cfg(feature = "inspect")]
-fn read_file(path: &Path) -> Option<GpuFile> {
-    crate::binary::read_object(path)
-}
-
-#[cfg(not(feature = "inspect"))]
-fn read_file(_path: &Path) -> Option<GpuFile> {
-    None
 }

@@ -125,8 +125,7 @@ impl Pipeline<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Plan, Reported> {
         if layout.destination.runs() {
-            layout.limits =
-                layout.limits.with_variable(self.system).map_err(|error| diagnostics.refuse(error))?;
+            layout = layout.with_variables(self.system).map_err(|error| diagnostics.refuse(error))?;
         }
         // nvcc's own `-save-temps` keeps its files elsewhere.
         layout.removes_intermediates =
@@ -134,11 +133,16 @@ impl Pipeline<'_> {
         #[cfg(feature = "run")]
         let temporary_folder =
             self.temporary_folder(&mut layout).map_err(|error| diagnostics.refuse(error))?;
-        let plan = Planner { task: Task { system: self.system, request, layout: &layout }, wording }
-            .plan(resolved, diagnostics)?;
+        let task = Task { system: self.system, request, layout: &layout };
+        let plan = Planner { task, wording }.plan(resolved, diagnostics)?;
         #[cfg(feature = "run")]
         let plan = Plan { temporary_folder, ..plan };
-        Ok(Plan { memory: layout.limits.memory, policy: self.options.policy.clone(), ..plan })
+        Ok(Plan {
+            memory: layout.limits.memory,
+            record: task.record_place(),
+            policy: self.options.policy.clone(),
+            ..plan
+        })
     }
 
     /// Gives a run a temporary folder, unless it has a folder or a launcher. A cache hashes the names of intermediate

@@ -1,5 +1,6 @@
 //! One command of a plan.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -173,4 +174,26 @@ impl Job {
     pub fn depfile(&self) -> Option<&Path> {
         self.depfile.as_deref()
     }
+}
+
+/// For each job, the input of the plan that it goes back to.
+pub(crate) fn sources_of(jobs: &[Job]) -> Vec<&Path> {
+    let (mut sources, mut made_from) = (Vec::new(), HashMap::<&Path, &Path>::new());
+    for job in jobs {
+        let source = job
+            .inputs()
+            .first()
+            .map_or(Path::new(""), |input| made_from.get(input.as_path()).copied().unwrap_or(input));
+        made_from.extend(job.outputs().iter().map(|output| (&**output, source)));
+        sources.push(source);
+    }
+    sources
+}
+
+/// The job whose tool runs, and whose files are written, when the job at `index` starts a process. That is the job itself,
+/// unless it checks the guess of the job before it.
+pub(crate) fn worker_of(jobs: &[Job], index: usize) -> &Job {
+    let is_checked =
+        |job: &&Job| job.head_start.iter().any(|guess| jobs[index].inputs.contains(&guess.guessed));
+    jobs[..index].last().filter(is_checked).unwrap_or(&jobs[index])
 }

@@ -6,6 +6,10 @@ use std::path::PathBuf;
 
 use crate::base::{Diagnostic, Error, Launcher, Memory, Origin, System};
 use crate::request::Request;
+use crate::request::list::Dialect;
+
+pub(crate) const RECORD_VARIABLE: &str = "OFFLOAD_DRIVER_RECORD";
+const MEMORY_VARIABLE: &str = "OFFLOAD_DRIVER_MEMORY";
 
 /// What every part of the planner works from.
 #[derive(Clone, Copy)]
@@ -28,6 +32,37 @@ pub(crate) struct Layout {
     /// A run removes the folders that it has made for intermediate files.
     pub removes_intermediates: bool,
     pub limits: Limits,
+    /// `--record`
+    pub record: Option<PathBuf>,
+}
+
+impl Layout {
+    /// Takes the budget and the record's folder from their variables, unless the options have given them.
+    pub fn with_variables(mut self, system: &System) -> Result<Self, Diagnostic> {
+        let record = self.record.or(system.variable(RECORD_VARIABLE).map(PathBuf::from));
+        self.record = record.map(|folder| system.working_folder().join(folder));
+        if let (None, Some(value)) = (self.limits.memory, system.variable(MEMORY_VARIABLE)) {
+            let origin = Origin::assignment(MEMORY_VARIABLE, value.display());
+            let located = |mut error: Error| error.diagnostics.remove(0).at(&origin);
+            self.limits.memory = Some(value.to_string_lossy().parse().map_err(located)?);
+        }
+        Ok(self)
+    }
+}
+
+/// Where a run keeps what its steps cost.
+#[derive(Clone, Debug)]
+pub(crate) struct RecordPlace {
+    pub folder: PathBuf,
+    /// That in which a report is to suggest a list.
+    pub dialect: Dialect,
+}
+
+impl Task<'_> {
+    pub fn record_place(self) -> Option<RecordPlace> {
+        let folder = self.system.working_folder().join(self.layout.record.as_ref()?);
+        Some(RecordPlace { folder, dialect: self.request.dialect_of_project() })
+    }
 }
 
 /// What a run may use.
@@ -37,17 +72,6 @@ pub(crate) struct Limits {
     pub jobs: Option<NonZeroUsize>,
     /// `--memory`
     pub memory: Option<Memory>,
-}
-
-impl Limits {
-    /// Takes the budget from its variable, unless the option has given one.
-    pub fn with_variable(self, system: &System) -> Result<Self, Diagnostic> {
-        const VARIABLE: &str = "OFFLOAD_DRIVER_MEMORY";
-        let (None, Some(value)) = (self.memory, system.variable(VARIABLE)) else { return Ok(self) };
-        let located =
-            |mut error: Error| error.diagnostics.remove(0).at(&Origin::assignment(VARIABLE, value.display()));
-        Ok(Self { memory: Some(value.to_string_lossy().parse().map_err(located)?), ..self })
-    }
 }
 
 /// Who gets the jobs.

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use super::defines::Defines;
 use super::files::compilation::is_stream;
 use super::job::Job;
+use super::layout::RecordPlace;
 use crate::base::{Diagnostic, Environment, Memory, Policy};
 use crate::gpu::{Target, Vendor};
 use crate::request::args::Side;
@@ -30,6 +31,7 @@ pub struct Plan {
     pub(crate) on_failure: OnFailure,
     /// `None` is the default budget.
     pub(crate) memory: Option<Memory>,
+    pub(crate) record: Option<RecordPlace>,
     /// What becomes of the warnings of a run.
     pub(crate) policy: Policy,
     /// Some of its jobs are the steps that a compiler has listed.

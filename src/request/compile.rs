@@ -8,7 +8,7 @@ use clap_lex::OsStrExt;
 use super::args::{
     Arg, CommandLine, Flag, Flags, Grammar, NvccSetting, Recipient, Side, Stop, Switch, extensions,
 };
-use super::list::ArchList;
+use super::list::{ArchList, Dialect};
 use super::openmp::{apply_triples, asks_for_openmp};
 use crate::base::{Code, Diagnostic, Diagnostics};
 use crate::gpu::{Packing, Vendor};
@@ -155,6 +155,23 @@ impl<'a> Request<'a> {
         let is_for_amd =
             self.has_hip() || self.command_line.grammar == Grammar::Hipcc || self.flags.has(Flag::HipLink);
         if is_for_amd { Vendor::Amd } else { Vendor::Nvidia }
+    }
+
+    /// How the project spells its list, by the marks that its build tool leaves on a command.
+    pub fn dialect_of_project(&self) -> Dialect {
+        let is_torchs = self.flags.all(Flag::Define).any(|arg| arg.value.starts_with("TORCH_EXTENSION_NAME"));
+        let is_cmakes = self.flags.last(Flag::Output).is_some_and(|arg| arg.value.contains("CMakeFiles"));
+        if is_torchs {
+            Dialect::Torch
+        } else if is_cmakes {
+            Dialect::Cmake
+        } else if self.flags.iter().any(|arg| arg.flag.is_nvcc_arch()) {
+            Dialect::Nvcc
+        } else if self.command_line.is_for_compiler {
+            Dialect::Clang
+        } else {
+            Dialect::List
+        }
     }
 
     pub fn list(&self, diagnostics: &mut Diagnostics) -> ArchList {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::base::{Code, Diagnostic, shell};
+use crate::base::{Code, Diagnostic, memory_size, shell};
 use crate::plan::Job;
 
 pub(crate) enum Failure {
@@ -72,7 +72,7 @@ impl Failure {
             Self::OutOfMemory { step, peak, .. } => Code::OutOfMemory
                 .error(format!(
                     "memory ran out in {step}: it was killed with {}, also when it ran alone",
-                    size(*peak)
+                    memory_size(*peak)
                 ))
                 .with_help("give the machine or the container more memory, or divide the source"),
             Self::Denied(error) => error.clone(),
@@ -99,13 +99,4 @@ pub(crate) fn describe(job: &Job) -> String {
         text += &format!(" for {arch}");
     }
     text
-}
-
-/// In the units of `--memory`.
-pub(super) fn size(bytes: u64) -> String {
-    if bytes < 10 << 30 {
-        format!("{} MiB", bytes.div_ceil(1 << 20))
-    } else {
-        format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30))
-    }
 }

@@ -8,6 +8,7 @@ mod lock;
 mod memory;
 mod own_steps;
 mod process;
+mod recording;
 mod runner;
 mod schedule;
 mod scratch;

@@ -16,11 +16,13 @@ use super::own_steps::perform;
 use super::process::guardian::Guardian;
 use super::process::running::{Ended, Running, Surroundings};
 use super::process::supervisor::Supervisor;
+use super::recording::Recording;
 use super::schedule::order::Schedule;
 use super::schedule::slots::{Cores, Slots};
 use super::scratch::Scratch;
-use crate::base::{Diagnostics, System};
+use crate::base::{Diagnostic, Diagnostics, System};
 use crate::plan::{JobKind, OnFailure, Plan};
+use crate::record::Outcome;
 
 /// On Unix the end of a job wakes the loop at once.
 const LONGEST_SLEEP: Duration = Duration::from_millis(if cfg!(unix) { 50 } else { 1 });
@@ -53,7 +55,7 @@ pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) ->
         surroundings: Surroundings {
             environment: &plan.environment,
             temporary_files: temporary_files.path(),
-            gives_own_groups: supervisor.catches_signals(),
+            gives_own_groups: supervisor.owns_process(),
         },
         slots,
         cores,
@@ -69,14 +71,17 @@ pub(crate) fn run(plan: &Plan, slots: Slots, supervisor: &mut dyn Supervisor) ->
         reported: HashSet::new(),
         started: BTreeMap::new(),
         governor,
+        recording: Recording::of(plan, &system),
         guardian: Guardian::start(&temporary_folders),
     };
     let outcome = runner.run_all();
     if outcome.is_err() {
-        runner.governor.take_census(&mut runner.running);
+        runner.stop_jobs_from(0);
         runner.remove_what_is_unfinished();
     }
-    outcome
+    let fault =
+        runner.recording.take().and_then(|recording| recording.finish(runner.supervisor.owns_process()));
+    outcome.and(runner.warn(fault))
 }
 
 /// Jobs are known by their index in the plan.
@@ -98,6 +103,7 @@ struct Runner<'a> {
     reported: HashSet<usize>,
     started: BTreeMap<usize, EarlierFiles>,
     governor: Governor<'a>,
+    recording: Option<Recording<'a>>,
     guardian: Option<Guardian>,
 }
 
@@ -146,8 +152,9 @@ impl Runner<'_> {
             let ruling = self.governor.consult(&mut self.running, &candidates);
             self.cores.busy_steps = self.governor.busy_steps();
             for index in ruling.end {
+                self.running.entry(index).and_modify(Running::hurry);
+                self.stop(index, Outcome::RunAgain);
                 self.governor.note_eviction(index);
-                self.running.remove(&index).into_iter().for_each(Running::evict);
                 self.start_over(index);
             }
             if let Some(index) = ruling.start {
@@ -155,6 +162,7 @@ impl Runner<'_> {
                     self.ahead.insert(index, None);
                 }
                 self.begin(index);
+                self.recording.iter_mut().for_each(|recording| recording.note_start(index));
                 let job = Running::start(
                     &self.plan.jobs()[index],
                     &self.surroundings,
@@ -206,7 +214,7 @@ impl Runner<'_> {
         let Some(index) = ready.into_iter().find(needs_none) else { return Ok(false) };
         if let Some(result) = self.ahead.remove(&index) {
             self.schedule.start(index);
-            result.into_iter().for_each(|ended| self.record(index, ended));
+            result.into_iter().for_each(|ended| self.settle(index, ended));
             return Ok(true);
         }
         self.begin(index);
@@ -216,7 +224,7 @@ impl Runner<'_> {
             let stamp = self.plan.environment.reach(&jobs[index].outputs()[0]);
             fs::write(&stamp, "").map_err(|error| unwritable(&stamp, error))?;
         }
-        self.record(index, Ended::in_silence());
+        self.settle(index, Ended::in_silence());
         Ok(true)
     }
 
@@ -233,6 +241,22 @@ impl Runner<'_> {
         self.started.insert(index, EarlierFiles::of(job, &self.plan.environment));
     }
 
+    /// Says whether the job was running.
+    fn stop(&mut self, index: usize, outcome: Outcome) -> bool {
+        let Some(used) = self.running.remove(&index).map(|mut job| job.stop()) else { return false };
+        if let Some(recording) = &mut self.recording {
+            recording.note_try(index, self.governor.course_of(index), used, outcome);
+        }
+        true
+    }
+
+    fn stop_jobs_from(&mut self, first: usize) {
+        self.governor.take_census(&mut self.running);
+        while let Some((&index, _)) = self.running.range(first..).next() {
+            self.stop(index, Outcome::Stopped);
+        }
+    }
+
     /// For a job that was ended before its time. Its messages have been dropped, and what it began to write is removed.
     fn start_over(&mut self, index: usize) {
         self.started.remove(&index).inspect(EarlierFiles::undo_changes);
@@ -241,14 +265,29 @@ impl Runner<'_> {
     }
 
     fn after_process(&mut self, index: usize, ended: Ended) -> Result<(), Failure> {
-        let next = self
-            .governor
-            .note_end(index, &ended)
-            .inspect_err(|_| _ = self.supervisor.job_ended(&ended.printed))?;
+        let (course, next) = (self.governor.course_of(index), self.governor.note_end(index, &ended));
+        if let Some(recording) = &mut self.recording {
+            let outcome = match next {
+                Ok(Next::RunAgain) => Outcome::RunAgain,
+                _ if ended.status == 0 => Outcome::Done,
+                _ => Outcome::Failed,
+            };
+            recording.note_try(index, course, ended.used, outcome);
+        }
+        let next = next.inspect_err(|_| _ = self.supervisor.job_ended(&ended.printed))?;
         let Next::Done(warning) = next else {
             self.start_over(index);
             return Ok(());
         };
+        self.warn(warning)?;
+        match self.ahead.get_mut(&index) {
+            Some(result) => *result = Some(ended),
+            None => self.settle(index, ended),
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: Option<Diagnostic>) -> Result<(), Failure> {
         let mut diagnostics = Diagnostics::under(&self.plan.policy);
         diagnostics.extend(warning);
         for diagnostic in diagnostics {
@@ -257,21 +296,17 @@ impl Runner<'_> {
             }
             self.supervisor.warn(diagnostic);
         }
-        match self.ahead.get_mut(&index) {
-            Some(result) => *result = Some(ended),
-            None => self.record(index, ended),
-        }
         Ok(())
     }
 
-    fn record(&mut self, index: usize, ended: Ended) {
+    fn settle(&mut self, index: usize, ended: Ended) {
         if ended.status == 0 {
             self.guesses.note_success(index);
             self.schedule.finish(index);
+            self.recording.iter_mut().for_each(|recording| recording.note_success(index));
         } else {
             self.schedule.abandon_from(index);
-            self.governor.take_census(&mut self.running);
-            self.running.retain(|&other, _| other < index);
+            self.stop_jobs_from(index);
             self.ahead.retain(|&other, _| other < index);
         }
         self.unreported.insert(index, ended);
@@ -288,8 +323,8 @@ impl Runner<'_> {
             .filter(|&index| self.guesses.has_guessed_wrong(index))
             .collect();
         for index in wrong {
-            if self.running.remove(&index).is_some() {
-                self.record(index, Ended::in_silence());
+            if self.stop(index, Outcome::Stopped) {
+                self.settle(index, Ended::in_silence());
             } else if let Some(ended) = self.unreported.get_mut(&index).filter(|ended| ended.status == 0) {
                 *ended = Ended::in_silence();
             }
@@ -307,7 +342,7 @@ impl Runner<'_> {
             .collect();
         for index in on_wrong_files {
             if self.ahead.contains_key(&index) {
-                self.running.remove(&index);
+                self.stop(index, Outcome::Stopped);
                 self.start_over(index);
             }
         }
@@ -334,7 +369,6 @@ impl Runner<'_> {
 
     /// A half-written output would pass for a finished one, and so would an object whose depfile is incomplete.
     fn remove_what_is_unfinished(&mut self) {
-        self.running.clear();
         let mut unjoined: HashSet<&Path> = HashSet::new();
         for (index, job) in self.plan.jobs().iter().enumerate().rev() {
             let is_unfinished = !self.reported.contains(&index);

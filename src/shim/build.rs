@@ -1,15 +1,16 @@
 //! A build that runs through shims, and what they saw of it.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fmt, io};
 
 use super::folder::ShimWriter;
 use super::redirect::Redirector;
-use crate::base::{Code, Diagnostic, Diagnostics, Environment, series, shell};
+use crate::base::{Code, Diagnostic, Diagnostics, Environment, System, series, shell};
+use crate::plan::RECORD_VARIABLE;
+use crate::record::{Entry, Handling, LOG_VARIABLE, check_folder, read_log};
 use crate::run::state_folder;
-use crate::wrap::log::{self, Entry, Handling, LOG_VARIABLE};
 use crate::wrap::option_words;
 
 /// The options of `exec`, for the shims of a build that an earlier `exec` has configured.
@@ -22,6 +23,7 @@ pub struct WrappedBuild {
     environment: Environment,
     log: tempfile::TempPath,
     compilers: Vec<PathBuf>,
+    record: Option<PathBuf>,
 }
 
 /// How the GPU commands of a build were run. It prints as one sentence.
@@ -40,6 +42,9 @@ pub(crate) fn prepare_build(
     command: &[OsString],
 ) -> Result<WrappedBuild, Diagnostic> {
     let system = writer.system;
+    // A bad variable is to be refused once, and not by each compile.
+    let record = writer.layout.clone().with_variables(system)?.record;
+    record.as_deref().map(check_folder).transpose()?;
     let unwritable = |error: io::Error| {
         Code::FileUnreadable
             .error(format!("cannot keep the shims: {error}"))
@@ -52,12 +57,13 @@ pub(crate) fn prepare_build(
     let (mut variables, argv) = (redirector.variables()?, redirector.command(command)?);
     let logs = system.folders_in(LOG_VARIABLE).into_iter().chain([log.to_path_buf()]);
     variables.extend(std::env::join_paths(logs).map(|logs| (LOG_VARIABLE.to_owned(), logs)));
-    let options = shell::line(&option_words(writer.options, writer.layout));
+    variables.extend(record.clone().map(|folder| (RECORD_VARIABLE.to_owned(), folder.into())));
+    let options = shell::line(&option_words(system, writer.options, writer.layout));
     variables.push((EXEC_OPTIONS_VARIABLE.to_owned(), shell::os_string(options)));
     let system =
         system.with_variables(variables.iter().map(|(name, value)| (name.as_str(), Some(value.clone()))));
     let compilers = redirector.compilers.into_iter().collect();
-    Ok(WrappedBuild { argv, environment: system.environment().clone(), log, compilers })
+    Ok(WrappedBuild { argv, environment: system.environment().clone(), log, compilers, record })
 }
 
 impl WrappedBuild {
@@ -68,8 +74,13 @@ impl WrappedBuild {
         command
     }
 
+    /// The folder in which its steps are recorded, for [`Driver::report`](crate::Driver::report).
+    pub fn record(&self) -> Option<&Path> {
+        self.record.as_deref()
+    }
+
     pub(crate) fn entries(&self) -> Vec<Entry> {
-        log::read(&self.log)
+        read_log(&System::default(), &self.log)
     }
 
     pub(crate) fn summary(&self, diagnostics: &mut Diagnostics) -> BuildSummary {
@@ -85,8 +96,8 @@ impl WrappedBuild {
                     .with_help("if it compiled GPU code, configure it afresh under `exec`, or name its toolkit in CUDA_HOME")
             });
         }
-        let count = |handling| entries.iter().filter(|entry| entry.handling == handling).count();
-        let misses = entries.iter().filter(|entry| entry.command.is_empty()).count();
+        let count = |handling| entries.iter().filter(|entry| entry.heading.handling == handling).count();
+        let misses = entries.iter().filter(|entry| entry.heading.command().is_empty()).count();
         BuildSummary {
             split: count(Handling::Split),
             whole: count(Handling::Whole),

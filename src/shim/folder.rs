@@ -104,7 +104,7 @@ impl ShimWriter<'_> {
                 .join(self.system.find_program(&program).ok_or_else(missing)?)
                 .into();
         }
-        Ok((self.system.working_folder().join(helper), option_words(self.options, &layout)))
+        Ok((self.system.working_folder().join(helper), option_words(self.system, self.options, &layout)))
     }
 
     fn script(&self, pin: &Pin) -> Result<Vec<u8>, Diagnostic> {

@@ -3,8 +3,9 @@
 use super::judgement::{Judgement, Verdict};
 use super::platform::Platform;
 use super::rule::judge_containers;
+use super::service::{Service, service};
 use crate::binary::{Container, GpuCode, ImageArch, ImageKind};
-use crate::gpu::{Arch, Cpu, Isa};
+use crate::gpu::{Arch, Cpu, Isa, Target};
 use crate::request::Zstd;
 use crate::resolve::{Resolved, Toolchain};
 
@@ -24,6 +25,23 @@ pub(crate) fn judge_list(resolved: &Resolved, platform: Platform) -> Judgement {
         judgement.help = Some(judgement.help.map_or(hint.clone(), |help| format!("{help}; {hint}")));
     }
     judgement
+}
+
+/// Which of the targets of one source a GPU runs, and how, with a driver that is new enough.
+pub(crate) fn loaded_target(targets: &[Target], gpu: Arch) -> Option<(Arch, Verdict)> {
+    let mut container = Container::new(gpu.vendor());
+    for target in targets.iter().filter(|target| target.vendor() == gpu.vendor()) {
+        let code = |kind| GpuCode::new(ImageArch::Known(target.arch()), kind);
+        if target.machine_code() || target.lto() {
+            container.codes.insert(code(kind_of_machine_code(target.arch())));
+        }
+        if target.ptx() {
+            container.codes.insert(code(ImageKind::Ptx));
+        }
+    }
+    let offer = service(&container, Platform::new(gpu, None));
+    let (Service::Native(code) | Service::Jit(code)) = offer else { return None };
+    Some((code.known_arch()?, offer.verdict()))
 }
 
 /// The fatbin or bundle that the toolchain will make of each source.

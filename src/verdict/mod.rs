@@ -37,7 +37,7 @@ pub use judgement::{Judgement, Verdict};
 pub use kernel_list::Kernel;
 #[cfg(feature = "inspect")]
 pub(crate) use kernel_list::list_kernels;
-pub(crate) use list::judge_list;
+pub(crate) use list::{judge_list, loaded_target};
 pub(crate) use nvidia_driver::oldest_driver_for_toolkit;
 pub use package::{Excuse, PackageJudgement, PackageVerdict, Part};
 pub(crate) use package::{PackageJudge, Served};

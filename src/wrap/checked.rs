@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::compiler::Wrapped;
 use super::every_pass::{every_pass, identity_of_compiler};
 use super::in_front::dry_run_with_warnings;
-use super::log::{self, Handling};
 use super::split::split;
 use super::stand_in::option_words;
 use crate::base::{
@@ -15,6 +14,7 @@ use crate::base::{
 };
 use crate::pipeline::Pipeline;
 use crate::plan::{BEHIND_CCACHE, Grain, Job, Layout, Plan, Task, WholeCommand, callback, whole_job};
+use crate::record::{EntryFile, Handling, Heading, add_to_logs, unwritable};
 use crate::request::Options;
 use crate::request::args::{Flag, NvccSetting, Stop};
 
@@ -97,12 +97,15 @@ impl Checked<'_> {
         if calls_back {
             variables.extend(self.variables_for_miss());
         }
-        self.log(match &plan {
-            Some(_) => Handling::Split,
-            None if calls_back => Handling::GivenToCcache,
-            None if is_gpu_compile => Handling::Whole,
-            None => Handling::PassedOn,
-        });
+        self.log(
+            match &plan {
+                Some(_) => Handling::Split,
+                None if calls_back => Handling::GivenToCcache,
+                None if is_gpu_compile => Handling::Whole,
+                None => Handling::PassedOn,
+            },
+            diagnostics,
+        );
         let mut changes: Vec<_> =
             variables.iter().map(|(name, value)| (name.as_str(), Some(value.clone()))).collect();
         if calls_back {
@@ -110,26 +113,41 @@ impl Checked<'_> {
         }
         let whole = self.whole(&launcher, &system.with_variables(changes));
         // A ccache that calls back starts no compiler itself.
-        if plan.is_none() && !calls_back && self.has_budget(is_gpu_compile) {
-            plan = Some(Plan::of_jobs(vec![self.as_one_step(&launcher)], &whole.environment));
+        if plan.is_none() && !calls_back {
+            plan = self.as_watched_plan(&launcher, &whole.environment, is_gpu_compile);
         }
         let policy = self.pipeline.options.policy.clone();
-        Ok(WrappedCommand {
-            plan: plan.map(|plan| Plan { memory: layout.limits.memory, policy, ..plan }),
-            ..whole
-        })
+        Ok(WrappedCommand { plan: plan.map(|plan| Plan { policy, ..plan }), ..whole })
     }
 
-    /// Whether the whole command is to run as a step within the memory budget. It must then be safe to run it twice.
-    fn has_budget(&self, is_gpu_compile: bool) -> bool {
+    /// The whole command as one step, if it is to be recorded or to run within the memory budget.
+    fn as_watched_plan(
+        &self,
+        launcher: &Launcher,
+        environment: &Environment,
+        is_gpu_compile: bool,
+    ) -> Option<Plan> {
         let Task { system, request, layout } = self.task;
-        let is_wanted = match layout.limits.memory {
+        let has_budget = match layout.limits.memory {
             Some(budget) => budget != Memory::Off,
             None => {
                 layout.grain == Grain::Steps
                     && (is_gpu_compile || (self.is_nvcc() && !request.inputs.is_empty()))
             }
         };
+        // CMake asks nvcc for its folders with a file that does not exist.
+        let has_input = request.inputs.iter().any(|input| system.is_file(&input.path));
+        let record = if has_input { self.task.record_place() } else { None };
+        if !(has_budget || record.is_some()) || !self.can_run_twice() {
+            return None;
+        }
+        let memory = if has_budget { layout.limits.memory } else { Some(Memory::Off) };
+        Some(Plan { memory, record, ..Plan::of_jobs(vec![self.as_one_step(launcher)], environment) })
+    }
+
+    /// A step that is killed for memory runs again.
+    fn can_run_twice(&self) -> bool {
+        let Task { system, request, .. } = self.task;
         let is_stream = |path: &Path| system.exists(path) && !system.is_file(path) && !system.is_folder(path);
         let reads_stream =
             request.inputs.iter().any(|input| input.is_standard_input() || is_stream(&input.path))
@@ -139,8 +157,7 @@ impl Checked<'_> {
         let builds_nothing = request.flags.has(Flag::Query)
             || request.flags.has(Flag::DryRun)
             || request.flags.nvcc(NvccSetting::ListSteps).is_some();
-        is_wanted
-            && !reads_stream
+        !reads_stream
             && !writes_stream
             && !builds_nothing
             && request.all_flags.nvcc(NvccSetting::Run).is_none()
@@ -176,7 +193,8 @@ impl Checked<'_> {
             ours.push(glued(" ", users));
         }
         let options = Options { policy: self.pipeline.options.policy.clone(), ..Options::default() };
-        let words = option_words(&options, &Layout { launcher: Launcher::default(), ..layout.clone() });
+        let words =
+            option_words(system, &options, &Layout { launcher: Launcher::default(), ..layout.clone() });
         variables.push((BEHIND_CCACHE.to_owned(), shell::os_string(shell::line(&words))));
         variables
     }
@@ -188,8 +206,8 @@ impl Checked<'_> {
             if request.stop != Stop::Preprocess {
                 return self.build(diagnostics);
             }
-            self.log(Handling::PassedOn);
-            let options = option_words(&self.pipeline.options, layout);
+            self.log(Handling::PassedOn, diagnostics);
+            let options = option_words(system, &self.pipeline.options, layout);
             return self.print_every_pass(
                 Some(identity_of_compiler(self.task, &self.compiler.path, &options)),
                 diagnostics,
@@ -199,7 +217,7 @@ impl Checked<'_> {
         if request.flags.nvcc(NvccSetting::ListSteps).is_some()
             && request.flags.nvcc(NvccSetting::KeepFolder).is_some()
         {
-            self.log(Handling::LeftToSccache);
+            self.log(Handling::LeftToSccache, diagnostics);
             let warnings: Vec<&Diagnostic> = diagnostics.iter().collect();
             if layout.helper.is_some() && !warnings.is_empty() {
                 return Ok(self.as_jobs(dry_run_with_warnings(layout, &self.argv, &warnings)));
@@ -231,12 +249,25 @@ impl Checked<'_> {
         }
     }
 
-    fn log(&self, handling: Handling) {
-        let mut command = Vec::new();
-        if self.caller != Caller::CcacheMiss {
-            command = [&[self.compiler.path.clone().into()], &self.argv[1..]].concat();
+    /// Tells `exec` of the command. The record learns of it here only if a cache takes it, and else from its run.
+    fn log(&self, handling: Handling, diagnostics: &mut Diagnostics) {
+        let Task { system, request, .. } = self.task;
+        let heading = || {
+            let (source, step) = (request.sources().next(), self.as_one_step(&Launcher::default()));
+            let (source, object) =
+                (source.map(|input| &*input.path), step.outputs().first().map(AsRef::as_ref));
+            Heading::new(system, source, object, handling, request.dialect_of_project())
+        };
+        add_to_logs(system, || match self.caller {
+            Caller::CcacheMiss => heading(),
+            _ => heading().with_command(&[&[self.compiler.path.clone().into()], &self.argv[1..]].concat()),
+        });
+        if matches!(handling, Handling::GivenToCcache | Handling::LeftToSccache)
+            && let Some(place) = self.task.record_place()
+            && let Err(error) = EntryFile::begin(system, &place.folder, heading())
+        {
+            diagnostics.push(unwritable(&place.folder, &error));
         }
-        log::append(self.task.system, handling, &command);
     }
 
     fn is_nvcc(&self) -> bool {

@@ -64,8 +64,8 @@ pub(crate) fn wrap(
     }
     diagnostics.stop_on_errors()?;
 
-    let limits = layout.limits.with_variable(system).map_err(|error| diagnostics.refuse(error))?;
-    let layout = &Layout { destination: Destination::Wrap, launcher, limits, ..layout.clone() };
+    let layout = layout.clone().with_variables(system).map_err(|error| diagnostics.refuse(error))?;
+    let layout = &Layout { destination: Destination::Wrap, launcher, ..layout };
     let checked = Checked {
         task: Task { system, request, layout },
         pipeline: &pipeline,

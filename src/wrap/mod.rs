@@ -6,7 +6,6 @@ mod command;
 mod compiler;
 mod every_pass;
 mod in_front;
-pub(crate) mod log;
 mod review;
 mod rewrite;
 mod split;

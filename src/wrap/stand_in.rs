@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::base::{
-    CALLED_VARIABLE, Code, Diagnostic, Origin, REAL_COMPILER_VARIABLE, System, behind_link, program_name,
-    shell,
+    CALLED_VARIABLE, Code, Diagnostic, Origin, REAL_COMPILER_VARIABLE, System, behind_link, glued,
+    program_name, shell,
 };
 use crate::plan::{Grain, Layout};
 use crate::request::Options;
@@ -80,7 +80,7 @@ fn without_mark_of_server(system: &System) -> System {
 }
 
 /// The options of `wrap` that give these settings.
-pub(crate) fn option_words(options: &Options, layout: &Layout) -> Vec<OsString> {
+pub(crate) fn option_words(system: &System, options: &Options, layout: &Layout) -> Vec<OsString> {
     let mut words = Vec::new();
     if layout.grain == Grain::WholeCommands {
         words.push("--no-split".to_owned());
@@ -97,5 +97,7 @@ pub(crate) fn option_words(options: &Options, layout: &Layout) -> Vec<OsString> 
     if !layout.launcher.is_empty() {
         words.push(format!("--launcher={}", String::from_utf8_lossy(&shell::line(&layout.launcher.0))));
     }
-    words.into_iter().map(OsString::from).collect()
+    // A build runs its commands in many folders.
+    let record = layout.record.iter().map(|folder| glued("--record=", system.working_folder().join(folder)));
+    words.into_iter().map(OsString::from).chain(record).collect()
 }

@@ -18,6 +18,8 @@ mod native;
 mod nvcc_steps;
 mod one_engine;
 mod ranges;
+mod records;
+mod reports;
 mod run;
 mod saved_files;
 mod scripts;

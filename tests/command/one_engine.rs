@@ -165,6 +165,7 @@ fn each_commands_json_is_the_librarys_answer() {
     {
         std::fs::copy(project("testdata").join(file), root.path(name)).unwrap();
     }
+    std::os::unix::fs::symlink(project("testdata/released/record"), root.path("r")).unwrap();
     let library = || library_like(&root.driver(""));
     let range = || ">=12.4,<13".parse().unwrap();
     let plan = ["--offload-arch=sm_80,gfx90a", "-MD", "-c", "k.cu"];
@@ -237,6 +238,10 @@ fn each_commands_json_is_the_librarys_answer() {
         (
             "inspect a.whl k.o --exclude=k.o --gpu=V100 --driver=12.2 --format=json",
             answer!(library().exclude("k.o").gpu("V100").gpu_driver("12.2").inspect(["a.whl", "k.o"])),
+        ),
+        (
+            "report r --fleet=fleet.csv --to=torch --format=json",
+            answer!(library().fleet("fleet.csv").report("r", Some(Dialect::Torch))),
         ),
         ("compile-commands db.json", answer!(library().compile_commands("db.json", None))),
         (

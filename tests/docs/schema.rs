@@ -17,6 +17,7 @@ fn real_output_fits_the_published_schema() {
         "resolve 8.0 gfx90a --to=cmake",
         "cover H100 MI300X",
         "inspect testdata/binaries missing --gpu=T4,gfx1030",
+        "report testdata/released/record --gpu=A100",
         "archs",
         "toolkits",
         "explain",

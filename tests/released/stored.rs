@@ -1,4 +1,5 @@
-//! What users have stored with the release at commit 1d23c43: baselines, and plans that call `internal-step`.
+//! What users have stored: baselines and plans with `internal-step` from the release at commit 1d23c43, and records of
+//! version 1.
 
 use crate::common::{Run, driver, project, write};
 
@@ -50,4 +51,18 @@ fn the_steps_of_a_stored_plan_still_run() {
 
     step("afresh l.a /bin/sh -c 'echo new >>l.a'");
     assert_eq!(read("l.a"), "new\n");
+}
+
+#[test]
+fn a_record_of_version_1_is_read_whole() {
+    let report = driver(["report", "--gpu=T4,A100,H100"]).arg(project("testdata/released/record")).json();
+    assert_eq!(report["diagnostics"], serde_json::json!([]));
+    assert_eq!(
+        (report["cpu_seconds"].as_f64(), report["peak_memory"].as_u64()),
+        (Some(29.603359), Some(979_324_928))
+    );
+    assert_eq!(
+        (report["saving"]["list"].as_str(), report["saving"]["bytes"].as_u64()),
+        (Some("75-real;80-real;90"), Some(121_128))
+    );
 }

@@ -24,6 +24,7 @@ mod links;
 mod machines;
 mod nvcc_cases;
 mod nvcc_differential;
+mod reports;
 mod routes;
 mod split;
 mod terminal;

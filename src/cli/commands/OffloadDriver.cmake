@@ -16,10 +16,11 @@
 # With OUT_CUDA or OUT_HIP only those variables are set, and they are empty where WITHIN leaves nothing.
 #
 #   offload_driver_wrap([NO_SPLIT] [SKIP_UNSUPPORTED] [REQUIRE <capability>...] [FALLBACK <list>...]
-#                       [ALLOW <code>...] [DENY <code>...])
+#                       [MEMORY <size>] [RECORD <folder>] [ALLOW <code>...] [DENY <code>...])
 #
 # Call it after enable_language(). From this folder down, it checks each CUDA and HIP command, device links
-# included, and runs its steps side by side. A launcher such as ccache keeps working.
+# included, and runs its steps side by side. A launcher such as ccache keeps working. With RECORD, a folder below
+# the current binary folder or an absolute one keeps what each step costs, for `offload-driver report`.
 
 include_guard(GLOBAL)
 cmake_policy(PUSH)
@@ -261,11 +262,14 @@ function(_offload_driver_write_stand_in result language)
 endfunction()
 
 function(offload_driver_wrap)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "NO_SPLIT;SKIP_UNSUPPORTED" "MEMORY" "REQUIRE;FALLBACK;ALLOW;DENY")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "NO_SPLIT;SKIP_UNSUPPORTED" "MEMORY;RECORD" "REQUIRE;FALLBACK;ALLOW;DENY")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     _offload_driver_say(FATAL_ERROR "error[usage]: offload_driver_wrap() does not take ${arg_UNPARSED_ARGUMENTS}")
   endif()
-  _offload_driver_options(options MEMORY REQUIRE FALLBACK ALLOW DENY)
+  if(DEFINED arg_RECORD)
+    get_filename_component(arg_RECORD "${arg_RECORD}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+  _offload_driver_options(options MEMORY RECORD REQUIRE FALLBACK ALLOW DENY)
   if(arg_NO_SPLIT)
     list(APPEND options --no-split)
   else()

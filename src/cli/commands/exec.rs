@@ -6,6 +6,7 @@ use crate::base::{Diagnostic, Error, printable};
 use crate::cli::options::{ExecOptions, ShimOptions};
 use crate::cli::terminal::outcome::{Body, Outcome, show};
 use crate::cli::terminal::relay::run_relaying_signals;
+use crate::output::text::build_report;
 use crate::run::{Failure, exit_code};
 
 pub(crate) fn shim(options: &ShimOptions) -> Result<Outcome, Error> {
@@ -44,7 +45,12 @@ pub(crate) fn exec(options: &ExecOptions) -> Result<Outcome, Error> {
     let summary = driver.summary(&build)?;
     let mut diagnostics = write_database().unwrap_or_else(|error| error.diagnostics);
     diagnostics.extend_from_slice(summary.diagnostics());
-    show(&diagnostics);
+    // A build that has only been configured has nothing to report.
+    let report = build.record().and_then(|folder| Some((folder, driver.report(folder, None).ok()?)));
+    show(diagnostics.iter().chain(report.iter().flat_map(|(_, report)| report.diagnostics())));
+    if let Some((folder, report)) = &report {
+        let _ = anstream::stderr().write_all(build_report::short(report, folder).as_bytes());
+    }
     let _ = writeln!(io::stderr(), "offload-driver: {summary}");
     drop(build);
     #[cfg(unix)]

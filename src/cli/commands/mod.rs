@@ -3,6 +3,7 @@
 pub(super) mod exec;
 pub(super) mod generate;
 pub(super) mod plan;
+pub(super) mod report;
 pub(super) mod resolve;
 pub(super) mod simple;
 pub(super) mod wrap;

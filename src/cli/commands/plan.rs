@@ -39,6 +39,7 @@ fn plan(system: &System, command_line: CommandLine, options: &PlanOptions) -> Re
         with_launcher(options.judging.apply(options.selection.driver()), options.launcher.as_deref())?;
     driver = options.build_dir.iter().fold(driver, Driver::build_dir).split(!options.no_split);
     driver = options.memory.into_iter().fold(driver, Driver::memory);
+    driver = options.record.iter().fold(driver, Driver::record);
     let destination = match options.format {
         PlanFormat::CompileCommands => {
             let database = driver.database_of_command_line(system, command_line)?;

@@ -60,7 +60,7 @@ impl Terminal {
 }
 
 impl Supervisor for Terminal {
-    fn catches_signals(&self) -> bool {
+    fn owns_process(&self) -> bool {
         true
     }
 

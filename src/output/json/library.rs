@@ -83,6 +83,15 @@ impl crate::doctor::Checkup {
     }
 }
 
+#[cfg(feature = "run")]
+impl crate::report::BuildReport {
+    /// What `offload-driver report --format=json` prints. Needs the feature `json`.
+    pub fn to_json(&self) -> String {
+        let build = Some(super::build_report::BuildRecord::new(self));
+        Report { build, ..Report::default() }.finish(self.diagnostics())
+    }
+}
+
 #[cfg(feature = "inspect")]
 impl crate::pipeline::Audit {
     /// What `offload-driver inspect --format=json` prints. Needs the feature `json`.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
+use super::build_report::BuildRecord;
 use super::catalog::ArchRecord;
 use super::changes::ChangeRecord;
 use super::inspection::{FileRecord, GpuVerdictRecord, KernelRecord};
@@ -64,6 +65,8 @@ pub(super) struct Report {
     /// `doctor`
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<ToolRecord>>,
+    #[serde(flatten)]
+    pub build: Option<BuildRecord>,
     /// `explain`
     #[serde(skip_serializing_if = "Option::is_none")]
     pub codes: Option<Vec<ExplanationRecord>>,

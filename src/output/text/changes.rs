@@ -2,9 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::inspection::size;
 use super::table::{BAD, BOLD, DIM, GOOD, NAME, PLAIN, WIDTH, cell, paragraph, table, wrapped};
-use crate::base::join;
+use crate::base::{file_size, join};
 use crate::verdict::{Change, GpuChange};
 
 pub(crate) fn against_baseline(changes: &[Change]) -> String {
@@ -33,8 +32,8 @@ fn of_package(change: &Change) -> Option<String> {
     }
     for (arch, before, now) in change.sizes() {
         let sign = if now > before { '+' } else { '-' };
-        let difference = format!("{sign}{}", size(now.abs_diff(before)).trim_end());
-        let both = format!("{} to {}", size(before).trim_end(), size(now));
+        let difference = format!("{sign}{}", file_size(now.abs_diff(before)).trim_end());
+        let both = format!("{} to {}", file_size(before).trim_end(), file_size(now));
         rows.push(vec![cell(NAME, arch), cell(PLAIN, difference), cell(DIM, both)]);
     }
     if rows.is_empty() {

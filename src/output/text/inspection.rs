@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::table::{
     BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, styled, table, wrapped,
 };
-use crate::base::{join, printable};
+use crate::base::{file_size, join, printable};
 use crate::binary::{GpuFile, Image, Inspection};
 use crate::gpu::{Arch, Isa, Vendor};
 use crate::verdict::{Fleet, Survey, Verdict};
@@ -63,16 +63,8 @@ fn image_row(image: &Image) -> Vec<Cell> {
         (None, Some(version)) => format!("version {version}"),
         (None, None) => String::new(),
     };
-    let numbers = format!("{:>5}  {:>9}", image.count(), size(image.bytes()));
+    let numbers = format!("{:>5}  {:>9}", image.count(), file_size(image.bytes()));
     vec![cell(NAME, image.name()), cell(PLAIN, image.kind()), cell(PLAIN, numbers), cell(PLAIN, version)]
-}
-
-pub(super) fn size(bytes: u64) -> String {
-    match bytes {
-        ..1_000 => format!("{bytes} B "),
-        1_000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
-        _ => format!("{:.1} MB", bytes as f64 / 1e6),
-    }
 }
 
 /// One line. It leaves out the GPUs of a vendor for which the file has no loadable code.

@@ -1,8 +1,7 @@
 //! `inspect --kernels`.
 
-use super::inspection::size;
 use super::table::{BAD, BOLD, NAME, styled};
-use crate::base::{join, printable, series};
+use crate::base::{file_size, join, printable, series};
 use crate::verdict::Kernel;
 
 /// Under each file, the kernels that have the same architectures stand together. A name is never cut or wrapped, so
@@ -28,7 +27,7 @@ fn of_file(kernels: &[Kernel]) -> String {
         }
         text.push('\n');
         for kernel in alike {
-            text += &format!("  {:>10}  {}\n", size(kernel.bytes()), printable(kernel.name()));
+            text += &format!("  {:>10}  {}\n", file_size(kernel.bytes()), printable(kernel.name()));
         }
     }
     text

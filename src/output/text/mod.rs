@@ -1,5 +1,6 @@
 //! Text for a terminal.
 
+pub(crate) mod build_report;
 pub(crate) mod catalog;
 pub(crate) mod changes;
 pub(crate) mod diagnostics;

@@ -4,12 +4,12 @@ use anstyle::Style;
 use indexmap::{IndexMap, IndexSet};
 use unicode_width::UnicodeWidthStr;
 
-use super::inspection::{file_tables, matrix, size, verdicts};
+use super::inspection::{file_tables, matrix, verdicts};
 use super::parts::{lacking_parts, part_table};
 use super::table::{
     BAD, BOLD, Cell, DIM, FAIR, GOOD, NAME, PLAIN, WIDTH, cell, header, paragraph, styled, table, wrapped,
 };
-use crate::base::{join, printable, series};
+use crate::base::{file_size, join, printable, series};
 use crate::binary::Package;
 use crate::gpu::{Vendor, gpu_named};
 use crate::verdict::{Fleet, NamedGpu, PackageJudge, PackageJudgement, PackageVerdict, Survey, Verdict};
@@ -74,7 +74,7 @@ fn one_package(survey: &Survey<'_>, judge: &PackageJudge<'_>, fleet: &Fleet) -> 
 fn totals(judge: &PackageJudge<'_>) -> String {
     let mut rows = vec![header(&["arch", "kind", "count   in files   unpacked"])];
     for image in judge.package.totals() {
-        let sizes = [image.compressed_bytes(), image.uncompressed_bytes()].map(size);
+        let sizes = [image.compressed_bytes(), image.uncompressed_bytes()].map(file_size);
         let numbers = format!("{:>5}  {:>9}  {:>9}", image.count(), sizes[0], sizes[1]);
         rows.push(vec![cell(NAME, image.name()), cell(PLAIN, image.kind()), cell(PLAIN, numbers)]);
     }

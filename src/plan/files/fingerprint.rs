@@ -74,7 +74,7 @@ impl Fingerprint {
         self.with_bytes(word.as_ref().as_encoded_bytes())
     }
 
-    fn with_bytes(self, bytes: &[u8]) -> Self {
+    pub fn with_bytes(self, bytes: &[u8]) -> Self {
         // The NUL keeps `ab c` apart from `a bc`.
         let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(Self::PRIME);
         Self(bytes.iter().chain(&[0]).fold(self.0, mix))

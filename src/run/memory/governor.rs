@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use super::history::{Cost, History, Identity, identities_of, sources_of};
+use super::course::Course;
+use super::history::{Cost, History, Identity, identities_of};
 use super::ledger::{Account, Ledger, Page, now};
-use crate::base::{Code, Diagnostic, Memory, System};
-use crate::plan::{Job, Plan};
+use crate::base::{Code, Diagnostic, Memory, System, memory_size};
+use crate::plan::{Job, Plan, sources_of, worker_of};
 use crate::run::capacity::{Capacity, Pool};
-use crate::run::failure::{Failure, size};
+use crate::run::failure::Failure;
 use crate::run::process::family::{Census, STEP_VARIABLE, Usage};
 use crate::run::process::running::{Ended, Running};
 use crate::run::schedule::budget::{self, Need, Step};
@@ -44,6 +45,8 @@ pub(crate) struct Governor<'a> {
     busy_steps: usize,
     is_tight: bool,
     crowd: u64,
+    /// The jobs for which it had no memory, and when that was.
+    refused: (Vec<usize>, u64),
 }
 
 struct Try {
@@ -52,7 +55,7 @@ struct Try {
     need: Need,
     started: Option<u64>,
     usage: Usage,
-    peak: u64,
+    course: Course,
 }
 
 #[derive(Default)]
@@ -90,6 +93,7 @@ impl<'a> Governor<'a> {
             busy_steps: 0,
             is_tight: false,
             crowd: 0,
+            refused: (Vec::new(), 0),
         }
     }
 
@@ -128,10 +132,13 @@ impl<'a> Governor<'a> {
         self.sample(running, now);
         for &(index, chain) in ready {
             let rank = budget::rank(self.began, now, chain);
-            self.tries
-                .entry(index)
-                .or_insert(Try { rank, need: Need::Unknown, started: None, usage: Usage::default(), peak: 0 })
-                .started = None;
+            let entry = self.tries.entry(index).or_insert_with(|| Try::new(rank, Need::Unknown));
+            if entry.started.is_some() {
+                entry.start_over(entry.need);
+            }
+            if self.refused.0.contains(&index) {
+                entry.course.waited += now.saturating_sub(self.refused.1);
+            }
         }
         let needs: Vec<(usize, Need)> = running
             .keys()
@@ -158,8 +165,8 @@ impl<'a> Governor<'a> {
             let mut steps: Vec<Step> =
                 page.accounts.iter().flat_map(|account| &account.steps).copied().collect();
             for &(job, need) in &needs {
-                let Try { rank, started, usage, peak, .. } = self.tries[&job];
-                let claim = need.claim(peak, self.budget);
+                let Try { rank, started, usage, ref course, .. } = self.tries[&job];
+                let claim = need.claim(course.peak, self.budget);
                 steps.push(Step {
                     owner,
                     job,
@@ -193,8 +200,10 @@ impl<'a> Governor<'a> {
             }
             Some(Account { owner, written: now, budget: own_budget, private, steps })
         });
+        let refused = if ruling.start.is_none() { ready } else { &[] };
+        self.refused = (refused.iter().map(|&(index, _)| index).collect(), now);
         if let Some(entry) = ruling.start.and_then(|index| self.tries.get_mut(&index)) {
-            (entry.started, entry.usage.is_busy) = (Some(now), true);
+            (entry.started, entry.course.started, entry.usage.is_busy) = (Some(now), now, true);
             // A job that has just started shows nothing yet.
             if running.is_empty() {
                 self.sampled = now;
@@ -208,18 +217,27 @@ impl<'a> Governor<'a> {
         self.census.update(&mut running.values_mut().map(|job| &mut job.family).collect::<Vec<_>>());
     }
 
+    /// How the job's present try has gone up to now.
+    pub fn course_of(&self, index: usize) -> Course {
+        let course = self.tries.get(&index).map(|entry| entry.course.clone()).unwrap_or_default();
+        let budget = Some(self.budget).filter(|&budget| self.setting != Memory::Off && budget != u64::MAX);
+        Course { time: now().saturating_sub(course.started), budget, ..course }
+    }
+
     /// The job was ended to make room, and will be ready again.
     pub fn note_eviction(&mut self, index: usize) {
         let known = self.known_peak(index);
         if let Some(entry) = self.tries.get_mut(&index) {
-            entry.start_over(entry.need.with_siblings(known, 0, self.budget).after_eviction(entry.peak));
+            entry.start_over(
+                entry.need.with_siblings(known, 0, self.budget).after_eviction(entry.course.peak),
+            );
         }
     }
 
     /// Says whether the job is to run again. The error is for one that was killed when it ran alone.
     pub fn note_end(&mut self, index: usize, ended: &Ended) -> Result<Next, Failure> {
         let Some(mut entry) = self.tries.remove(&index) else { return Ok(Next::Done(None)) };
-        let peak = entry.peak.max(ended.peak);
+        let peak = entry.course.peak.max(ended.used.peak);
         if ended.was_killed() {
             if entry.need == Need::WholeMachine {
                 return Err(Failure::OutOfMemory { step: self.name_of(index), status: ended.status, peak });
@@ -240,8 +258,8 @@ impl<'a> Governor<'a> {
             let message = format!(
                 "{} took {}, and the budget of all steps is {}",
                 self.name_of(index),
-                size(peak),
-                size(self.budget)
+                memory_size(peak),
+                memory_size(self.budget)
             );
             Code::StepOverBudget.warning(message).with_help("such a step runs while no other does")
         };
@@ -257,7 +275,7 @@ impl<'a> Governor<'a> {
         for (index, job) in running {
             if let Some(entry) = self.tries.get_mut(index) {
                 entry.usage = job.family.sample();
-                entry.peak = entry.peak.max(entry.usage.resident);
+                entry.course.add_sample(now, entry.usage.resident);
             }
         }
     }
@@ -270,17 +288,14 @@ impl<'a> Governor<'a> {
         let is_sibling =
             |other: &&usize| self.identities[**other].siblings == self.identities[index].siblings;
         let reached =
-            running.keys().filter(is_sibling).map(|other| self.tries[other].peak).max().unwrap_or(0);
+            running.keys().filter(is_sibling).map(|other| self.tries[other].course.peak).max().unwrap_or(0);
         self.tries[&index].need.with_siblings(self.known_peak(index), reached, self.budget)
     }
 
     /// Such as `device-compile (cicc) of k.cu for sm_80`.
     fn name_of(&self, index: usize) -> String {
         let job = &self.jobs[index];
-        // The job that checks a guess is named after this program, and runs the tool of the guess.
-        let first =
-            self.identities.iter().position(|identity| *identity == self.identities[index]).unwrap_or(index);
-        let mut name = format!("{} ({})", job.kind(), self.jobs[first].tool());
+        let mut name = format!("{} ({})", job.kind(), worker_of(self.jobs, index).tool());
         if !self.sources[index].as_os_str().is_empty() {
             name += &format!(" of {}", self.sources[index].display());
         }
@@ -295,8 +310,12 @@ pub(crate) enum Next {
 }
 
 impl Try {
+    fn new(rank: u64, need: Need) -> Self {
+        Self { rank, need, started: None, usage: Usage::default(), course: Course::default() }
+    }
+
     fn start_over(&mut self, need: Need) {
-        *self = Self { rank: self.rank, need, started: None, usage: Usage::default(), peak: 0 };
+        *self = Self::new(self.rank, need);
     }
 }
 

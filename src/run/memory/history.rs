@@ -110,20 +110,6 @@ fn read(path: &Path) -> Vec<[u64; 4]> {
     String::from_utf8_lossy(&bytes).lines().filter_map(numbers).collect()
 }
 
-/// For each job, the input of the plan that it goes back to.
-pub(super) fn sources_of(jobs: &[Job]) -> Vec<&Path> {
-    let (mut sources, mut made_from) = (Vec::new(), HashMap::<&Path, &Path>::new());
-    for job in jobs {
-        let source = job
-            .inputs()
-            .first()
-            .map_or(Path::new(""), |input| made_from.get(input.as_path()).copied().unwrap_or(input));
-        made_from.extend(job.outputs().iter().map(|output| (&**output, source)));
-        sources.push(source);
-    }
-    sources
-}
-
 pub(super) fn identities_of(jobs: &[Job], sources: &[&Path], working_folder: &Path) -> Vec<Identity> {
     let products: HashMap<&Path, &PathBuf> = sources
         .iter()

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Child, ExitStatus, Stdio};
 use std::time::Duration;
 
+use super::consumption::{Consumption, Wait};
 use super::family::{Family, STEP_VARIABLE};
 use super::lineage::Process;
 use super::supervisor::Printed;
@@ -31,14 +32,13 @@ const KILLED_CHILD: [&str; 5] = [
 pub(crate) struct Ended {
     pub status: u8,
     pub printed: Printed,
-    /// The most memory that its largest process had, in bytes.
-    pub peak: u64,
+    pub used: Consumption,
 }
 
 impl Ended {
     /// For a job that had no process, or whose messages a later job is going to repeat.
     pub fn in_silence() -> Self {
-        Self { status: 0, printed: Printed::default(), peak: 0 }
+        Self { status: 0, printed: Printed::default(), used: Consumption::default() }
     }
 
     /// Whether it, or a program that it ran, died as one does for which the kernel has no memory.
@@ -69,9 +69,10 @@ pub(crate) struct Running<'a> {
     has_own_group: bool,
     stdout: File,
     stderr: File,
-    /// The exit status and the peak of memory, once the job has ended.
-    result: Option<(u8, u64)>,
-    has_succeeded: bool,
+    /// With the exit status, once the job has ended.
+    result: Option<(u8, Consumption)>,
+    /// Nothing of it is left to end.
+    is_over: bool,
     time_to_end: Duration,
 }
 
@@ -112,17 +113,26 @@ impl<'a> Running<'a> {
             stdout,
             stderr,
             result: None,
-            has_succeeded: false,
+            is_over: false,
             time_to_end: TIME_TO_CLEAN_UP,
         })
     }
 
     pub fn has_ended(&mut self) -> bool {
-        if self.result.is_none() {
-            // A process that ignores SIGCHLD learns no status, and must not take the job for a success.
-            self.result = collect(&mut self.child).unwrap_or(Some((1, 0)));
-        }
+        self.collect(Wait::No);
         self.result.is_some()
+    }
+
+    fn collect(&mut self, wait: Wait) {
+        while self.result.is_none() {
+            match Consumption::collect(&mut self.child, wait) {
+                Ok(Some((status, used))) => self.result = Some((exit_code(status), used)),
+                Ok(None) => return,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                // A process that ignores SIGCHLD learns no status, and must not take the job for a success.
+                Err(_) => self.result = Some((1, Consumption::default())),
+            }
+        }
     }
 
     /// The job must have ended.
@@ -134,14 +144,23 @@ impl<'a> Running<'a> {
             let read = file.rewind().and_then(|()| file.read_to_end(bytes));
             read.map_err(|error| Failure::Unreadable { path: std::env::temp_dir(), error })?;
         }
-        let (status, peak) = self.result.unwrap_or((1, 0));
-        self.has_succeeded = status == 0;
-        Ok(Ended { status, printed, peak })
+        let (status, used) = self.result.unwrap_or((1, Consumption::default()));
+        self.is_over = status == 0;
+        Ok(Ended { status, printed, used })
     }
 
-    /// Ends it sooner than dropping it would.
-    pub fn evict(mut self) {
+    /// From now on, stopping it leaves it less time.
+    pub fn hurry(&mut self) {
         self.time_to_end = TIME_TO_MAKE_ROOM;
+    }
+
+    /// Ends it, and gives what it had used by then.
+    pub fn stop(&mut self) -> Consumption {
+        if !std::mem::replace(&mut self.is_over, true) {
+            self.end();
+            self.collect(Wait::UntilItEnds);
+        }
+        self.result.map(|(_, used)| used).unwrap_or_default()
     }
 
     /// Whom `kill` must name to reach all of it. A member may have left the group, or belong to a cache's server.
@@ -183,36 +202,8 @@ impl<'a> Running<'a> {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        if !self.has_succeeded {
-            self.end();
-            if self.result.is_none() {
-                let _ = self.child.wait();
-            }
-        }
+        self.stop();
     }
-}
-
-/// The status and the peak of a child that has ended. Samples would miss the peak of a short job.
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn collect(child: &mut Child) -> io::Result<Option<(u8, u64)>> {
-    const UNIT: u64 = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
-    // SAFETY: zeros are a valid `rusage`.
-    let (mut status, mut usage) = (0, unsafe { std::mem::zeroed::<libc::rusage>() });
-    // SAFETY: both pointers are to values of the types that the call fills.
-    match unsafe { libc::wait4(child.id() as libc::pid_t, &mut status, libc::WNOHANG, &mut usage) } {
-        0 => Ok(None),
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok(Some((
-            exit_code(std::os::unix::process::ExitStatusExt::from_raw(status)),
-            usage.ru_maxrss as u64 * UNIT,
-        ))),
-    }
-}
-
-#[cfg(not(unix))]
-fn collect(child: &mut Child) -> io::Result<Option<(u8, u64)>> {
-    Ok(child.try_wait()?.map(|status| (exit_code(status), 0)))
 }
 
 /// Our end and the job's end of a file for one of its streams. A pipe would not do: a compiler cache's server can

@@ -25,8 +25,9 @@ impl Printed {
 }
 
 pub(crate) trait Supervisor {
-    /// Whether it catches Ctrl-C. Only then may the jobs leave the terminal's process group.
-    fn catches_signals(&self) -> bool {
+    /// Whether this process is there for the run alone, and catches Ctrl-C for it. Only then may the jobs leave the
+    /// terminal's process group, and does the process's own time count as the run's.
+    fn owns_process(&self) -> bool {
         false
     }
 
