@@ -3,6 +3,7 @@
 use std::fs::File;
 
 #[derive(PartialEq, Eq)]
+#[cfg_attr(not(unix), allow(dead_code))]
 pub(crate) enum Attempt {
     Locked,
     /// Another holds it.

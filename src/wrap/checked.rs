@@ -153,7 +153,7 @@ impl Checked<'_> {
             request.inputs.iter().any(|input| input.is_standard_input() || is_stream(&input.path))
                 || request.command_line.lacks_words();
         let output = request.flags.last(Flag::Output).map(|arg| Path::new(&arg.value));
-        let writes_stream = output.is_some_and(|path| is_stream(path) && path != "/dev/null");
+        let writes_stream = output.is_some_and(|path| is_stream(path) && path != Path::new("/dev/null"));
         let builds_nothing = request.flags.has(Flag::Query)
             || request.flags.has(Flag::DryRun)
             || request.flags.nvcc(NvccSetting::ListSteps).is_some();

@@ -68,12 +68,13 @@ impl Supervisor for Terminal {
         self.signals.received()
     }
 
+    #[cfg(unix)]
     fn is_asked_to_suspend(&self) -> bool {
         self.signals.suspension.swap(false, Ordering::Relaxed)
     }
 
+    #[cfg(unix)]
     fn suspend(&self) {
-        #[cfg(unix)]
         let _ = signal_hook::low_level::emulate_default_handler(signal_hook::consts::SIGTSTP);
     }
 
@@ -113,6 +114,7 @@ const HANGUP: &[i32] = &[];
 pub(crate) struct Signals {
     /// The number of the last signal that asks for the end, or 0.
     last: Arc<AtomicUsize>,
+    #[cfg_attr(not(unix), allow(dead_code))]
     suspension: Arc<AtomicBool>,
 }
 

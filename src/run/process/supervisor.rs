@@ -37,11 +37,13 @@ pub(crate) trait Supervisor {
     }
 
     /// Whether Ctrl-Z has been pressed since the last call.
+    #[cfg(unix)]
     fn is_asked_to_suspend(&self) -> bool {
         false
     }
 
     /// Returns when the process is continued.
+    #[cfg(unix)]
     fn suspend(&self) {}
 
     fn warn(&mut self, warning: Diagnostic) {
