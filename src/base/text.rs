@@ -41,6 +41,10 @@ pub(crate) fn nearest<T: AsRef<str>>(
 
 /// Escapes whatever a terminal would act on rather than show.
 pub(crate) fn printable(text: &str) -> String {
+    // A list of kernels has megabytes of names. Without an early exit, many bytes are checked at once.
+    if text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         let changes_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -18,7 +18,8 @@ const DEEPEST_NESTING: u32 = 400;
 
 impl Symbol {
     pub fn new(bytes: &[u8]) -> Self {
-        Self(String::from_utf8_lossy(bytes).into())
+        // The strict check is several times as fast.
+        Self(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Arc::from))
     }
 
     pub fn as_str(&self) -> &str {
@@ -36,7 +37,7 @@ impl Symbol {
         }
         let parsing = ParseOptions::default().recursion_limit(DEEPEST_NESTING);
         let printing = DemangleOptions::new().recursion_limit(DEEPEST_NESTING);
-        let mut name = BoundedText::default();
+        let mut name = BoundedText(String::with_capacity(2 * symbol.len()));
         match cpp_demangle::Symbol::new_with_options(symbol, &parsing) {
             Ok(parsed) if parsed.structured_demangle(&mut name, &printing).is_ok() => name.0,
             _ => symbol.to_owned(),
@@ -120,7 +121,6 @@ fn starts_with_version(text: &str) -> bool {
     matches!(text.as_bytes().first_chunk::<8>(), Some([b'_', digits @ .., b'_']) if digits.iter().all(u8::is_ascii_digit))
 }
 
-#[derive(Default)]
 struct BoundedText(String);
 
 impl fmt::Write for BoundedText {

@@ -43,15 +43,22 @@ impl Workers {
             std::iter::from_fn(take_item).for_each(finish);
             self.idle.fetch_add(1, Ordering::Relaxed);
         };
-        thread::scope(|scope| {
-            while let Some(index) = take_item() {
-                // A thread may have become idle since the last item. If none can be started, this one does it all.
-                while next.load(Ordering::Relaxed) < items.len() && self.claim_thread() {
-                    let _ = thread::Builder::new().spawn_scoped(scope, help);
+        let lead = || {
+            thread::scope(|scope| {
+                while let Some(index) = take_item() {
+                    // A thread may have become idle since the last item.
+                    while next.load(Ordering::Relaxed) < items.len() && self.claim_thread() {
+                        let _ = thread::Builder::new().spawn_scoped(scope, help);
+                    }
+                    finish(index);
                 }
-                finish(index);
-            }
-        });
+            })
+        };
+        // This thread has freed the results of earlier helpers. glibc would hand it that memory again, and it would
+        // then wait for the helpers' lock on it. If no thread can be started, this one does it all.
+        if thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, lead).is_err()) {
+            lead();
+        }
         let mut results = results.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner());
         results.sort_by_key(|(index, _)| *index);
         results.into_iter().map(|(_, result)| result).collect()
