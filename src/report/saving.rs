@@ -72,8 +72,13 @@ pub(super) fn saving(
         dialect,
         cpu_seconds: all.iter().fold(0.0, |sum, built| sum + seconds_saved(built, is_unused)),
         bytes: unused.iter().map(|cost| cost.bytes()).fold(0, u64::saturating_add),
-        loses_ptx: lists.targets().any(Target::ptx) && !targets.iter().any(Target::ptx),
+        loses_ptx: lists.targets().any(serves_later_gpus) && !targets.iter().any(serves_later_gpus),
     }
+}
+
+/// The PTX of `sm_90a` or `sm_100f` does not.
+fn serves_later_gpus(target: &Target) -> bool {
+    target.ptx() && target.arch().is_gpu()
 }
 
 fn seconds_saved(built: &Built, is_unused: impl Fn(ImageArch) -> bool) -> f64 {

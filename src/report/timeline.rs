@@ -55,7 +55,7 @@ impl Timeline {
         let mut bytes = 0;
         for at_once in changes.chunk_by(|a, b| a.0 == b.0) {
             bytes += at_once.iter().map(|(_, change)| change).sum::<i128>();
-            timeline.memory.push((at_once[0].0, u64::try_from(bytes).unwrap_or(u64::MAX)));
+            timeline.memory.push((at_once[0].0, u64::try_from(bytes.max(0)).unwrap_or(u64::MAX)));
         }
         timeline
     }

@@ -105,7 +105,7 @@ pub(crate) fn saving(report: &BuildReport) -> (Vec<String>, Option<&str>) {
         return (lines, None);
     }
     if saving.loses_ptx {
-        lines.push("That takes the only PTX with it, so later GPUs would run nothing.".to_owned());
+        lines.push("Without that PTX, later GPUs would run nothing.".to_owned());
     }
     let and_more =
         if report.totals.undivided_cpu_seconds > 0.0 { ", a part of what is not divided," } else { "" };

@@ -98,6 +98,13 @@ fn named_gpus_give_the_list_without_what_they_do_not_use() {
 }
 
 #[test]
+fn ptx_with_a_suffix_is_none_for_later_gpus() {
+    let machine = Machine::new("");
+    write_entry(&machine.path("r"), 0, "/k.cu", &[end("compute_90 sm_90a compute_90a", json!({}))]);
+    assert!(machine.driver("report r --gpu=H100").ok().contains("later GPUs would run nothing"));
+}
+
+#[test]
 fn a_step_that_feeds_several_architectures_is_shared_and_is_saved_only_with_all() {
     let machine = Machine::new("");
     let mut shared = step("sm_75", 0, 10, 1);
