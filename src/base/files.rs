@@ -1,8 +1,11 @@
-//! Writing files that another process may be reading.
+//! Writing files that another process may be reading, and the error for a file that fails.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+
+use super::code::Code;
+use super::diagnostic::Diagnostic;
 
 /// Writes the file whole or not at all. `mode` gives its permissions on Unix, of which the umask takes some away.
 pub(crate) fn write_whole(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
@@ -21,4 +24,9 @@ pub(crate) fn write_whole(path: &Path, contents: &[u8], mode: u32) -> io::Result
     file.write_all(contents)?;
     file.persist(path)?;
     Ok(())
+}
+
+/// `verb` is `read` or `write`.
+pub(crate) fn file_error(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
+    Code::FileUnreadable.error(format!("cannot {verb} {}: {error}", path.display()))
 }

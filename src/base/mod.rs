@@ -23,7 +23,7 @@ pub(crate) use compiler::{
 pub use diagnostic::{Diagnostic, Error, Severity};
 pub(crate) use diagnostic::{Diagnostics, Policy, Reported, Selector, as_utf8, choice_named};
 #[cfg(any(feature = "json", feature = "run"))]
-pub(crate) use files::write_whole;
+pub(crate) use files::{file_error, write_whole};
 pub(crate) use identity::Locator;
 pub use memory::Memory;
 pub(crate) use memory::memory_size;

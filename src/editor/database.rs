@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use super::flags::EditorPass;
 use super::translator::Translator;
 use crate::base::{
     Code, Diagnostic, Diagnostics, Environment, Error, Locator, Reported, System, as_utf8, decode,
-    write_whole,
+    file_error, write_whole,
 };
 use crate::gpu::Arch;
 use crate::pipeline::{Pipeline, ResolvedRequest};
@@ -56,7 +56,7 @@ impl Database {
             target = system.real_path(named).unwrap_or(target);
         }
         Ok(write_whole(&target, self.json.as_bytes(), 0o666)
-            .map_err(|error| failure("write", named, &error))?)
+            .map_err(|error| file_error("write", named, &error))?)
     }
 
     pub(super) fn push(&mut self, entry: &str) {
@@ -142,7 +142,7 @@ pub(crate) fn rewrite_database(
     let system = pipeline.system;
     let path = if system.is_folder(named) { named.join("compile_commands.json") } else { named.to_owned() };
     let bytes = fs::read(system.environment().reach(&path))
-        .map_err(|error| diagnostics.refuse(failure("read", &path, &error)))?;
+        .map_err(|error| diagnostics.refuse(file_error("read", &path, &error)))?;
     let (text, is_malformed) = decode(&bytes);
     let entries = if is_malformed {
         Err("it is not text".to_owned())
@@ -229,8 +229,4 @@ fn kept(index: usize, entry: &RawValue, cause: &str) -> Diagnostic {
         serde_json::from_str(entry.get()).ok().and_then(|fields| field::<String>(&fields, "file").ok());
     let name = file.map_or(String::new(), |file| format!(" ({file})"));
     Code::EntryKept.warning(format!("entry {}{name} is kept as it was: {cause}", index + 1))
-}
-
-pub(super) fn failure(verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
-    Code::FileUnreadable.error(format!("cannot {verb} {}: {error}", path.display()))
 }

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use super::database::{Database, Fields, failure, field, new_entry};
+use super::database::{Database, Fields, field, new_entry};
 use super::translator::Translator;
-use crate::base::{Code, Compiler, Diagnostic, Diagnostics, Environment, Reported, System, decode};
+use crate::base::{
+    Code, Compiler, Diagnostic, Diagnostics, Environment, Reported, System, decode, file_error,
+};
 use crate::pipeline::Pipeline;
 use crate::request::Request;
 use crate::request::args::{CommandLine, Grammar};
@@ -19,7 +21,8 @@ pub(crate) fn earlier_entries(system: &System, path: &Path) -> Result<IndexMap<P
     if !system.is_file(path) {
         return Ok(IndexMap::new());
     }
-    let bytes = fs::read(system.environment().reach(path)).map_err(|error| failure("read", path, &error))?;
+    let bytes =
+        fs::read(system.environment().reach(path)).map_err(|error| file_error("read", path, &error))?;
     let (text, is_malformed) = decode(&bytes);
     let invalid = || {
         Code::DatabaseInvalid

@@ -1,6 +1,6 @@
 //! One command of a plan.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -190,10 +190,15 @@ pub(crate) fn sources_of(jobs: &[Job]) -> Vec<&Path> {
     sources
 }
 
-/// The job whose tool runs, and whose files are written, when the job at `index` starts a process. That is the job itself,
-/// unless it checks the guess of the job before it.
-pub(crate) fn worker_of(jobs: &[Job], index: usize) -> &Job {
-    let is_checked =
-        |job: &&Job| job.head_start.iter().any(|guess| jobs[index].inputs.contains(&guess.guessed));
-    jobs[..index].last().filter(is_checked).unwrap_or(&jobs[index])
+/// For each job that checks a guess, the job that makes that guess. Both are indexes. If the check starts a process, it
+/// runs the guessing job's tool and writes its files.
+pub(crate) fn guessers_of(jobs: &[Job]) -> BTreeMap<usize, usize> {
+    let (mut guessers, mut guessed_by) = (BTreeMap::new(), HashMap::<&Path, usize>::new());
+    for (index, job) in jobs.iter().enumerate() {
+        if let Some(&guesser) = job.inputs.iter().find_map(|input| guessed_by.get(input.as_path())) {
+            guessers.insert(index, guesser);
+        }
+        guessed_by.extend(job.head_start.iter().map(|guess| (guess.guessed.as_path(), index)));
+    }
+    guessers
 }

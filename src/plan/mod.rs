@@ -31,7 +31,7 @@ pub(crate) use files::compilation::unlike_flag;
 pub(crate) use files::fingerprint::Fingerprint;
 pub(crate) use files::own_step::{DependencyRule, OWN_STEP_COMMAND, OwnStep};
 pub(crate) use files::own_step::{print_lines, warn};
-pub(crate) use job::{HeadStart, sources_of, worker_of};
+pub(crate) use job::{HeadStart, guessers_of, sources_of};
 pub use job::{Job, JobKind};
 pub(crate) use layout::{Destination, Grain, Layout, RECORD_VARIABLE, RecordPlace, Task, Wording};
 #[cfg(feature = "run")]

@@ -44,13 +44,11 @@ impl<'a> Division<'a> {
     }
 
     pub fn handling_of(&self, group: usize) -> Handling {
-        let is_whole =
-            |job: &Job| job.kind() == JobKind::Compile || self.jobs.len() == 1 && job.arch().is_none();
-        if self.groups[group].iter().any(|&index| is_whole(&self.jobs[index])) {
-            Handling::Whole
-        } else {
-            Handling::Split
-        }
+        let has_whole_compile =
+            self.groups[group].iter().any(|&index| self.jobs[index].kind() == JobKind::Compile);
+        // Such as a link, which is of its own kind also when it runs whole.
+        let is_lone_command = matches!(self.jobs, [only] if only.arch().is_none());
+        if has_whole_compile || is_lone_command { Handling::Whole } else { Handling::Split }
     }
 
     /// What a group leaves for the user or for the link, its last job's files first.

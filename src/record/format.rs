@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{System, printed_as, shell};
+use crate::base::{System, shell};
 use crate::request::list::Dialect;
 
 pub(super) const VERSION: u64 = 1;
@@ -131,13 +131,6 @@ pub(crate) enum Outcome {
     /// It was a wrong head start, or the build ended.
     Stopped,
 }
-
-printed_as!(Outcome {
-    Done => "done",
-    Failed => "failed",
-    RunAgain => "run-again",
-    Stopped => "stopped",
-});
 
 /// What was built. An entry without it has failed, was killed or still runs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

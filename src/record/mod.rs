@@ -8,5 +8,5 @@ mod writer;
 
 pub(crate) use division::Division;
 pub(crate) use format::{Ending, Handling, Heading, ImageSize, Line, Outcome, Step};
-pub(crate) use reader::{Entry, read_folder, read_log};
+pub(crate) use reader::{Entry, is_file_of_record, read_folder, read_log};
 pub(crate) use writer::{EntryFile, LOG_VARIABLE, add_to_logs, check_folder, unwritable};

@@ -55,6 +55,12 @@ pub(crate) fn read_log(system: &System, path: &Path) -> Vec<Entry> {
     entries
 }
 
+/// `real_path` has no link in it.
+pub(crate) fn is_file_of_record(system: &System, folder: &Path, real_path: &Path) -> bool {
+    real_path.as_os_str().as_encoded_bytes().ends_with(FILE_ENDING.as_bytes())
+        && system.real_path(folder).is_some_and(|record| real_path.starts_with(record))
+}
+
 pub(super) fn files_of_source(system: &System, folder: &Path) -> Vec<PathBuf> {
     let names = system.names_in(folder, "").into_iter();
     let ours = names.filter(|name| name.strip_suffix(FILE_ENDING).is_some_and(is_hash));

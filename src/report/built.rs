@@ -51,18 +51,25 @@ impl Built {
     }
 
     fn targets_of_images(&self) -> Vec<Target> {
-        let mut kinds: BTreeMap<Arch, Kinds> = BTreeMap::new();
-        for (code, _) in self.images() {
-            let Some(arch) = code.known_arch() else { continue };
-            let kind = match code.kind {
+        merged(self.images().filter_map(|(code, _)| {
+            let kinds = match code.kind {
                 ImageKind::Ptx => Kinds::PTX,
                 ImageKind::Lto => Kinds::LTO,
                 _ => Kinds::MACHINE_CODE,
             };
-            kinds.entry(arch).and_modify(|known| *known = *known | kind).or_insert(kind);
-        }
-        kinds.into_iter().map(|(arch, kinds)| Target::new(arch, kinds)).collect()
+            Some(Target::new(code.known_arch()?, kinds))
+        }))
     }
+}
+
+/// One target for each architecture, with all its kinds of code, in canonical order.
+pub(super) fn merged(targets: impl Iterator<Item = Target>) -> Vec<Target> {
+    let mut kinds: BTreeMap<Arch, Kinds> = BTreeMap::new();
+    for target in targets {
+        let known = kinds.entry(target.arch()).or_default();
+        *known = *known | target.kinds;
+    }
+    kinds.into_iter().map(|(arch, kinds)| Target::new(arch, kinds)).collect()
 }
 
 /// It need not be in the catalogue.

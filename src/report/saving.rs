@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::built::{Built, arch_named, seconds};
+use super::built::{Built, arch_named, merged, seconds};
 use super::costs::ArchCost;
 use super::gains::Lists;
 use crate::base::{Code, Diagnostics, counted};
 use crate::binary::ImageArch;
-use crate::gpu::{Arch, Kinds, Target, Vendor};
+use crate::gpu::{Arch, Target, Vendor};
 use crate::plan::JobKind;
 use crate::record::Step;
 use crate::request::list::{self, Dialect};
@@ -59,13 +59,9 @@ pub(super) fn saving(
 ) -> Saving {
     let unused: Vec<&ArchCost> = archs.iter().filter(|cost| cost.is_used == Some(false)).collect();
     let is_unused = |arch: ImageArch| unused.iter().any(|cost| cost.arch == arch);
-    let mut kept: BTreeMap<Arch, Kinds> = BTreeMap::new();
-    for target in lists.targets().filter(|target| !is_unused(ImageArch::Known(target.arch()))) {
-        kept.entry(target.arch()).and_modify(|kinds| *kinds = *kinds | target.kinds).or_insert(target.kinds);
-    }
-    let targets: Vec<Target> =
-        kept.into_iter().map(|(arch, kinds)| as_it_was_built(all, arch, kinds)).collect();
-    let dialect = to.unwrap_or_else(|| dialect_of_project(all, &targets));
+    let kept = merged(lists.targets().copied().filter(|target| !is_unused(ImageArch::Known(target.arch()))));
+    let targets: Vec<Target> = kept.into_iter().map(|target| as_it_was_built(all, target)).collect();
+    let dialect = to.unwrap_or_else(|| usual_dialect(all, &targets));
     Saving {
         unused: unused.iter().map(|cost| cost.name()).collect(),
         list: list::print(&targets, dialect, diagnostics).join(dialect.separator()),
@@ -76,7 +72,7 @@ pub(super) fn saving(
     }
 }
 
-/// The PTX of `sm_90a` or `sm_100f` does not.
+/// Only plain PTX does. That of `sm_90a` or `sm_100f` stays within its architecture or family.
 fn serves_later_gpus(target: &Target) -> bool {
     target.ptx() && target.arch().is_gpu()
 }
@@ -100,38 +96,32 @@ fn seconds_saved(built: &Built, is_unused: impl Fn(ImageArch) -> bool) -> f64 {
 }
 
 /// An object does not tell from whose PTX its machine code was made, but the steps do.
-fn as_it_was_built(all: &[Built], arch: Arch, kinds: Kinds) -> Target {
+fn as_it_was_built(all: &[Built], target: Target) -> Target {
+    let arch = target.arch();
     let (name, compile) = (arch.to_string(), JobKind::DeviceCompile.to_string());
     let steps = all.iter().flat_map(|built| &built.entry.steps);
     let compiles = steps.filter(|step| step.kind == compile && step.serves.contains(&name));
     let sources: BTreeSet<&str> = compiles.filter_map(|step| step.arch.as_deref()).collect();
     match (sources.first().map(|name| arch_named(name)), arch) {
         (Some(ImageArch::Known(Arch::Nvidia(source))), Arch::Nvidia(real)) if sources.len() == 1 => {
-            Target::pair(source, real, kinds)
+            Target::pair(source, real, target.kinds)
         }
-        _ => Target::new(arch, kinds),
+        _ => target,
     }
 }
 
 /// That of most sources, if it can spell `targets`.
-fn dialect_of_project(all: &[Built], targets: &[Target]) -> Dialect {
+fn usual_dialect(all: &[Built], targets: &[Target]) -> Dialect {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for built in all.iter().filter(|built| !built.targets.is_empty()) {
         *counts.entry(&built.entry.heading.dialect).or_default() += 1;
     }
     let usual = counts.into_iter().max_by_key(|(_, count)| *count).and_then(|(name, _)| name.parse().ok());
     let are_all = |vendor| targets.iter().all(|target| target.vendor() == vendor);
+    let can_spell = |dialect: Dialect| dialect.vendor().map_or(Vendor::ALL.into_iter().any(are_all), are_all);
     match usual {
-        Some(Dialect::Cmake | Dialect::Torch) if !are_all(Vendor::Nvidia) && are_all(Vendor::Amd) => {
-            Dialect::Hip
-        }
-        Some(dialect)
-            if Vendor::ALL
-                .into_iter()
-                .any(|vendor| are_all(vendor) && dialect.vendor().is_none_or(|own| own == vendor)) =>
-        {
-            dialect
-        }
+        Some(dialect) if can_spell(dialect) => dialect,
+        Some(Dialect::Cmake | Dialect::Torch) if are_all(Vendor::Amd) => Dialect::Hip,
         _ => Dialect::List,
     }
 }

@@ -1,10 +1,10 @@
 //! The jobs of a plan that guess, and those that check them. `plan/nvcc/split/head_start.rs` says why there are such.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::plan::{HeadStart, Job, Plan};
+use crate::plan::{HeadStart, Plan, guessers_of};
 
 /// Jobs are known by their index in the plan.
 pub(super) struct Guesses<'a> {
@@ -17,15 +17,9 @@ pub(super) struct Guesses<'a> {
 
 impl<'a> Guesses<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let guesses: HashMap<&PathBuf, &HeadStart> =
-            plan.jobs().iter().flat_map(|job| &job.head_start).map(|guess| (&guess.guessed, guess)).collect();
-        let checked_by = |job: &Job| job.inputs().iter().find_map(|input| guesses.get(input).copied());
-        let checks = plan
-            .jobs()
-            .iter()
-            .enumerate()
-            .filter_map(|(index, job)| Some((index, checked_by(job)?)))
-            .collect();
+        let guess_of =
+            |(check, guesser): (usize, usize)| Some((check, plan.jobs()[guesser].head_start.as_ref()?));
+        let checks = guessers_of(plan.jobs()).into_iter().filter_map(guess_of).collect();
         Self { plan, checks, made: HashSet::new() }
     }
 

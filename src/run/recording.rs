@@ -1,5 +1,6 @@
 //! Writes what the jobs of a run cost into the record, as each of them ends.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
@@ -10,8 +11,8 @@ use super::process::consumption::Consumption;
 use super::process::family::STEP_VARIABLE;
 use crate::base::{Diagnostic, System};
 use crate::binary::read_object;
-use crate::gpu::Vendor;
-use crate::plan::{Fingerprint, Job, JobKind, Plan, RecordPlace, worker_of};
+use crate::gpu::Arch;
+use crate::plan::{Fingerprint, Job, JobKind, Plan, RecordPlace, guessers_of};
 use crate::record::{Division, Ending, EntryFile, Heading, ImageSize, Line, Outcome, Step, unwritable};
 
 /// Jobs are known by their index in the plan. A record that cannot be written does not end the run.
@@ -20,6 +21,7 @@ pub(super) struct Recording<'a> {
     place: &'a RecordPlace,
     jobs: &'a [Job],
     division: Division<'a>,
+    guessers: BTreeMap<usize, usize>,
     /// For each group of jobs, its entry once it has begun.
     files: Vec<Option<EntryFile>>,
     /// For each group, how many jobs have not succeeded yet.
@@ -30,8 +32,11 @@ pub(super) struct Recording<'a> {
 
 impl<'a> Recording<'a> {
     pub fn of(plan: &'a Plan, system: &'a System) -> Option<Self> {
+        let place = plan.record.as_ref()?;
         // The run that has started us counts our time.
-        let place = plan.record.as_ref().filter(|_| system.variable(STEP_VARIABLE).is_none())?;
+        if system.variable(STEP_VARIABLE).is_some() {
+            return None;
+        }
         let division = Division::of(plan.jobs());
         Some(Self {
             system,
@@ -40,6 +45,7 @@ impl<'a> Recording<'a> {
             files: division.groups.iter().map(|_| None).collect(),
             open_jobs: division.groups.values().map(Vec::len).collect(),
             division,
+            guessers: guessers_of(plan.jobs()),
             cpu_of_steps: Duration::ZERO,
             fault: None,
         })
@@ -62,7 +68,7 @@ impl<'a> Recording<'a> {
 
     /// A process has ended, in whatever way.
     pub fn note_try(&mut self, index: usize, course: Course, used: Consumption, outcome: Outcome) {
-        let job = worker_of(self.jobs, index);
+        let job = &self.jobs[*self.guessers.get(&index).unwrap_or(&index)];
         let sizes =
             job.outputs().iter().filter_map(|path| fs::metadata(self.system.environment().reach(path)).ok());
         let step = Step {
@@ -123,21 +129,25 @@ impl<'a> Recording<'a> {
                 });
             }
         }
-        for job in
-            indexes.iter().map(|&index| &self.jobs[index]).filter(|job| job.kind() == JobKind::DeviceCompile)
-        {
-            let is_ptx =
-                |path: &&Path| path.extension().is_some_and(|ending| ending == "ptx" || ending == "s");
-            let ptx =
-                job.outputs().iter().map(AsRef::as_ref).find(is_ptx).filter(|path| self.system.is_file(path));
-            if let Some(arch) = job.arch().filter(|arch| arch.vendor() == Vendor::Nvidia)
-                && let Some(Ok(hash)) = ptx.map(|path| hash_of_ptx(&reach(path)))
+        for job in indexes.iter().map(|&index| &self.jobs[index]) {
+            if let Some((arch, path)) = ptx_of(job)
+                && self.system.is_file(path)
+                && let Ok(hash) = hash_of_ptx(&reach(path))
             {
                 ending.ptx.insert(arch.to_string(), format!("{:016x}", hash.0));
             }
         }
         ending
     }
+}
+
+/// The file of PTX that a job writes, with its architecture. clang's own steps name it as assembly.
+fn ptx_of(job: &Job) -> Option<(Arch, &Path)> {
+    let (JobKind::DeviceCompile, Some(arch @ Arch::Nvidia(_))) = (job.kind(), job.arch()) else {
+        return None;
+    };
+    let is_ptx = |path: &&Path| path.extension().is_some_and(|ending| ending == "ptx" || ending == "s");
+    Some((arch, job.outputs().iter().map(AsRef::as_ref).find(is_ptx)?))
 }
 
 fn hash_of_ptx(path: &Path) -> io::Result<Fingerprint> {

@@ -152,7 +152,9 @@ impl Runner<'_> {
             let ruling = self.governor.consult(&mut self.running, &candidates);
             self.cores.busy_steps = self.governor.busy_steps();
             for index in ruling.end {
-                self.running.entry(index).and_modify(Running::hurry);
+                if let Some(job) = self.running.get_mut(&index) {
+                    job.hurry();
+                }
                 self.stop(index, Outcome::RunAgain);
                 self.governor.note_eviction(index);
                 self.start_over(index);
@@ -162,7 +164,9 @@ impl Runner<'_> {
                     self.ahead.insert(index, None);
                 }
                 self.begin(index);
-                self.recording.iter_mut().for_each(|recording| recording.note_start(index));
+                if let Some(recording) = &mut self.recording {
+                    recording.note_start(index);
+                }
                 let job = Running::start(
                     &self.plan.jobs()[index],
                     &self.surroundings,
@@ -303,7 +307,9 @@ impl Runner<'_> {
         if ended.status == 0 {
             self.guesses.note_success(index);
             self.schedule.finish(index);
-            self.recording.iter_mut().for_each(|recording| recording.note_success(index));
+            if let Some(recording) = &mut self.recording {
+                recording.note_success(index);
+            }
         } else {
             self.schedule.abandon_from(index);
             self.stop_jobs_from(index);

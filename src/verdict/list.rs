@@ -31,13 +31,7 @@ pub(crate) fn judge_list(resolved: &Resolved, platform: Platform) -> Judgement {
 pub(crate) fn loaded_target(targets: &[Target], gpu: Arch) -> Option<(Arch, Verdict)> {
     let mut container = Container::new(gpu.vendor());
     for target in targets.iter().filter(|target| target.vendor() == gpu.vendor()) {
-        let code = |kind| GpuCode::new(ImageArch::Known(target.arch()), kind);
-        if target.machine_code() || target.lto() {
-            container.codes.insert(code(kind_of_machine_code(target.arch())));
-        }
-        if target.ptx() {
-            container.codes.insert(code(ImageKind::Ptx));
-        }
+        container.codes.extend(codes_of(target));
     }
     let offer = service(&container, Platform::new(gpu, None));
     let (Service::Native(code) | Service::Jit(code)) = offer else { return None };
@@ -48,25 +42,36 @@ pub(crate) fn loaded_target(targets: &[Target], gpu: Arch) -> Option<(Arch, Verd
 fn future_container(toolchain: &Toolchain, zstd: Zstd) -> Container {
     let mut container = Container::new(toolchain.vendor());
     for target in toolchain.targets() {
-        let code = |kind| GpuCode {
-            made_by: toolchain.cuda_version(),
-            is_zstd: matches!(
-                (zstd, kind),
+        for mut code in codes_of(target) {
+            if code.kind == ImageKind::Ptx {
+                // After nvcc's device link, the driver links anew from the PTX of the objects. clang's leaves none.
+                if toolchain.loses_ptx() {
+                    continue;
+                }
+                code.ptx_isa = target.arch().sm().and_then(|sm| toolchain.ptx_isa(sm));
+            }
+            code.made_by = toolchain.cuda_version();
+            code.is_zstd = matches!(
+                (zstd, code.kind),
                 (Zstd::All, ImageKind::Cubin) | (Zstd::All | Zstd::Ptx, ImageKind::Ptx)
-            ),
-            ..GpuCode::new(ImageArch::Known(target.arch()), kind)
-        };
-        // LTO-IR becomes machine code when it is linked.
-        if target.machine_code() || target.lto() {
-            container.codes.insert(code(kind_of_machine_code(target.arch())));
-        }
-        // After nvcc's device link, the driver links anew from the PTX of the objects.
-        if target.ptx() && !toolchain.loses_ptx() {
-            let ptx_isa = target.arch().sm().and_then(|sm| toolchain.ptx_isa(sm));
-            container.codes.insert(GpuCode { ptx_isa, ..code(ImageKind::Ptx) });
+            );
+            container.codes.insert(code);
         }
     }
     container
+}
+
+/// The code that a target becomes in a linked binary.
+fn codes_of(target: &Target) -> Vec<GpuCode> {
+    let mut kinds = Vec::new();
+    // LTO-IR becomes machine code when it is linked.
+    if target.machine_code() || target.lto() {
+        kinds.push(kind_of_machine_code(target.arch()));
+    }
+    if target.ptx() {
+        kinds.push(ImageKind::Ptx);
+    }
+    kinds.into_iter().map(|kind| GpuCode::new(ImageArch::Known(target.arch()), kind)).collect()
 }
 
 fn kind_of_machine_code(arch: Arch) -> ImageKind {

@@ -138,15 +138,15 @@ impl Checked<'_> {
         // CMake asks nvcc for its folders with a file that does not exist.
         let has_input = request.inputs.iter().any(|input| system.is_file(&input.path));
         let record = if has_input { self.task.record_place() } else { None };
-        if !(has_budget || record.is_some()) || !self.can_run_twice() {
+        if !(has_budget || record.is_some()) || !self.can_be_a_step() {
             return None;
         }
         let memory = if has_budget { layout.limits.memory } else { Some(Memory::Off) };
         Some(Plan { memory, record, ..Plan::of_jobs(vec![self.as_one_step(launcher)], environment) })
     }
 
-    /// A step that is killed for memory runs again.
-    fn can_run_twice(&self) -> bool {
+    /// The command must build something. It must also be safe to run twice, as a step that is killed for memory is.
+    fn can_be_a_step(&self) -> bool {
         let Task { system, request, .. } = self.task;
         let is_stream = |path: &Path| system.exists(path) && !system.is_file(path) && !system.is_folder(path);
         let reads_stream =

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use crate::api::Driver;
-use crate::base::{Code, Diagnostic, Error, System, write_whole};
+use crate::base::{Diagnostic, Error, Locator, System, file_error, write_whole};
 use crate::cli::option_groups::Format;
 use crate::cli::options::{ReportFormat, ReportOptions};
 use crate::cli::terminal::outcome::{Body, Outcome};
 use crate::output::text::build_report;
 use crate::plan::overwrites_input;
+use crate::record::is_file_of_record;
 
 pub(crate) fn format_of_errors(options: &ReportOptions) -> Format {
     if options.format == ReportFormat::Json { Format::Json } else { Format::Text }
@@ -39,12 +40,11 @@ pub(crate) fn main(options: &ReportOptions) -> Result<Outcome, Error> {
 fn write(options: &ReportOptions, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     let system = System::default();
     let target = system.real_path(path).unwrap_or(path.to_owned());
-    let is_fleet = options.fleet.iter().any(|file| system.real_path(file).as_ref() == Some(&target));
-    let is_of_record = target.extension().is_some_and(|ending| ending == "jsonl")
-        && system.real_path(&options.folder).is_some_and(|record| target.starts_with(record));
-    if is_fleet || is_of_record {
+    let mut locator = Locator::new(system.working_folder());
+    let output = locator.locate(path);
+    let is_fleet = options.fleet.iter().any(|file| locator.locate(file) == output);
+    if is_fleet || is_file_of_record(&system, &options.folder, &target) {
         return Err(overwrites_input(path));
     }
-    write_whole(&target, bytes, 0o666)
-        .map_err(|error| Code::FileUnreadable.error(format!("cannot write {}: {error}", path.display())))
+    write_whole(&target, bytes, 0o666).map_err(|error| file_error("write", path, &error))
 }

@@ -63,10 +63,13 @@ fn costs(report: &BuildReport) -> String {
 /// Those with the most time, and then those with the most memory.
 fn sources(report: &BuildReport) -> String {
     let (all, prefix) = (report.sources(), wording::shared_prefix(report));
-    let (slowest, rest) = all.split_at(all.len().min(MOST_SOURCES));
-    let mut largest: Vec<&SourceCost> = all.iter().collect();
-    largest.sort_by_key(|source| Reverse(source.peak_memory()));
-    largest.truncate(if rest.is_empty() { 0 } else { MOST_SOURCES });
+    let mut rankings = vec![("most time", all.iter().collect::<Vec<_>>())];
+    // Of a few sources, the first ranking shows all.
+    if all.len() > MOST_SOURCES {
+        let mut largest: Vec<&SourceCost> = all.iter().collect();
+        largest.sort_by_key(|source| Reverse(source.peak_memory()));
+        rankings.push(("most memory", largest));
+    }
     let row = |source: &SourceCost| {
         let path = source.path().strip_prefix(&prefix).unwrap_or(source.path());
         let name = if source.is_undivided { format!("{path} (not divided)") } else { path.to_owned() };
@@ -74,10 +77,10 @@ fn sources(report: &BuildReport) -> String {
         vec![right_aligned(time, 9), right_aligned(memory, 9), cell(PLAIN, name)]
     };
     let mut rows = Vec::new();
-    for (title, sources) in [("most time", slowest.iter().collect()), ("most memory", largest)] {
+    for (title, sources) in rankings {
         if !sources.is_empty() {
             rows.push(header(&[" CPU time", "   memory", title]));
-            rows.extend(sources.into_iter().map(row));
+            rows.extend(sources.into_iter().take(MOST_SOURCES).map(row));
         }
     }
     table("", &rows)

@@ -9,7 +9,7 @@ use super::course::Course;
 use super::history::{Cost, History, Identity, identities_of};
 use super::ledger::{Account, Ledger, Page, now};
 use crate::base::{Code, Diagnostic, Memory, System, memory_size};
-use crate::plan::{Job, Plan, sources_of, worker_of};
+use crate::plan::{Job, Plan, guessers_of, sources_of};
 use crate::run::capacity::{Capacity, Pool};
 use crate::run::failure::Failure;
 use crate::run::process::family::{Census, STEP_VARIABLE, Usage};
@@ -45,8 +45,9 @@ pub(crate) struct Governor<'a> {
     busy_steps: usize,
     is_tight: bool,
     crowd: u64,
-    /// The jobs for which it had no memory, and when that was.
-    refused: (Vec<usize>, u64),
+    /// The jobs for which the last turn had no memory, and the time of that turn.
+    refused: Vec<usize>,
+    refused_at: u64,
 }
 
 struct Try {
@@ -93,7 +94,8 @@ impl<'a> Governor<'a> {
             busy_steps: 0,
             is_tight: false,
             crowd: 0,
-            refused: (Vec::new(), 0),
+            refused: Vec::new(),
+            refused_at: 0,
         }
     }
 
@@ -136,8 +138,8 @@ impl<'a> Governor<'a> {
             if entry.started.is_some() {
                 entry.start_over(entry.need);
             }
-            if self.refused.0.contains(&index) {
-                entry.course.waited += now.saturating_sub(self.refused.1);
+            if self.refused.contains(&index) {
+                entry.course.waited += now.saturating_sub(self.refused_at);
             }
         }
         let needs: Vec<(usize, Need)> = running
@@ -201,7 +203,8 @@ impl<'a> Governor<'a> {
             Some(Account { owner, written: now, budget: own_budget, private, steps })
         });
         let refused = if ruling.start.is_none() { ready } else { &[] };
-        self.refused = (refused.iter().map(|&(index, _)| index).collect(), now);
+        self.refused = refused.iter().map(|&(index, _)| index).collect();
+        self.refused_at = now;
         if let Some(entry) = ruling.start.and_then(|index| self.tries.get_mut(&index)) {
             (entry.started, entry.course.started, entry.usage.is_busy) = (Some(now), now, true);
             // A job that has just started shows nothing yet.
@@ -220,7 +223,7 @@ impl<'a> Governor<'a> {
     /// How the job's present try has gone up to now.
     pub fn course_of(&self, index: usize) -> Course {
         let course = self.tries.get(&index).map(|entry| entry.course.clone()).unwrap_or_default();
-        let budget = Some(self.budget).filter(|&budget| self.setting != Memory::Off && budget != u64::MAX);
+        let budget = if self.budget == u64::MAX { None } else { Some(self.budget) };
         Course { time: now().saturating_sub(course.started), budget, ..course }
     }
 
@@ -295,7 +298,8 @@ impl<'a> Governor<'a> {
     /// Such as `device-compile (cicc) of k.cu for sm_80`.
     fn name_of(&self, index: usize) -> String {
         let job = &self.jobs[index];
-        let mut name = format!("{} ({})", job.kind(), worker_of(self.jobs, index).tool());
+        let worker = guessers_of(self.jobs).get(&index).map_or(job, |&guesser| &self.jobs[guesser]);
+        let mut name = format!("{} ({})", job.kind(), worker.tool());
         if !self.sources[index].as_os_str().is_empty() {
             name += &format!(" of {}", self.sources[index].display());
         }

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::base::{join, write_whole};
-use crate::plan::{Fingerprint, Job};
+use crate::plan::{Fingerprint, Job, guessers_of};
 
 /// The steps of a source are in one of this many files, each of which keeps its newest lines.
 const FILES: u64 = 256;
@@ -117,7 +117,7 @@ pub(super) fn identities_of(jobs: &[Job], sources: &[&Path], working_folder: &Pa
         .zip(jobs)
         .filter_map(|(source, job)| Some((source, job.outputs().first()?)))
         .collect();
-    let (mut identities, mut counts, mut guesses) = (Vec::new(), HashMap::new(), HashMap::new());
+    let (mut identities, mut counts) = (Vec::new(), HashMap::new());
     for (job, &source) in jobs.iter().zip(sources) {
         let absolute = working_folder.join(source);
         let product = products.get(source).map(|path| path.iter().rev().take(2)).into_iter().flatten();
@@ -127,10 +127,15 @@ pub(super) fn identities_of(jobs: &[Job], sources: &[&Path], working_folder: &Pa
         let arch = Fingerprint::EMPTY.with(job.arch().map(|arch| arch.to_string()).unwrap_or_default()).0;
         // The host compiler first preprocesses, and later compiles.
         let count = counts.entry((of_kind.0, arch)).and_modify(|count| *count += 1).or_insert(0_u32);
-        let own = Identity { source: of_source.0 >> 32, siblings: of_kind.with(count.to_string()).0, arch };
-        // The job that checks a guess does the same work again, if it does any.
-        identities.push(job.inputs().iter().find_map(|input| guesses.get(input)).copied().unwrap_or(own));
-        guesses.extend(job.head_start.iter().map(|guess| (&guess.guessed, own)));
+        identities.push(Identity {
+            source: of_source.0 >> 32,
+            siblings: of_kind.with(count.to_string()).0,
+            arch,
+        });
+    }
+    // The job that checks a guess does the same work again, if it does any.
+    for (check, guesser) in guessers_of(jobs) {
+        identities[check] = identities[guesser];
     }
     identities
 }

@@ -69,7 +69,7 @@ pub(crate) struct Running<'a> {
     has_own_group: bool,
     stdout: File,
     stderr: File,
-    /// With the exit status, once the job has ended.
+    /// The exit status and what the job has used, once it has ended.
     result: Option<(u8, Consumption)>,
     /// Nothing of it is left to end.
     is_over: bool,
@@ -149,7 +149,7 @@ impl<'a> Running<'a> {
         Ok(Ended { status, printed, used })
     }
 
-    /// From now on, stopping it leaves it less time.
+    /// Makes [`Self::stop`] quick, for a job whose memory is needed.
     pub fn hurry(&mut self) {
         self.time_to_end = TIME_TO_MAKE_ROOM;
     }
