@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::built::{Built, arch_named, merged, seconds};
 use super::costs::ArchCost;
 use super::gains::Lists;
-use crate::base::{Code, Diagnostics, counted};
+use crate::base::{Code, Diagnostics, counted, series};
 use crate::binary::ImageArch;
 use crate::gpu::{Arch, Target, Vendor};
 use crate::plan::JobKind;
@@ -61,6 +61,19 @@ pub(super) fn saving(
     let is_unused = |arch: ImageArch| unused.iter().any(|cost| cost.arch == arch);
     let kept = merged(lists.targets().copied().filter(|target| !is_unused(ImageArch::Known(target.arch()))));
     let targets: Vec<Target> = kept.into_iter().map(|target| as_it_was_built(all, target)).collect();
+    let is_listed =
+        |cost: &ArchCost| targets.iter().any(|target| ImageArch::Known(target.arch()) == cost.arch);
+    let lacking: Vec<String> = archs
+        .iter()
+        .filter(|cost| cost.is_used == Some(true) && !is_listed(cost))
+        .map(ArchCost::name)
+        .collect();
+    if !lacking.is_empty() {
+        let message =
+            format!("the list for these GPUs lacks {}, which they may need", series(lacking, "and"));
+        let help = "only the catalogue's architectures in finished objects are judged";
+        diagnostics.push(Code::RecordIncomplete.warning(message).with_help(help));
+    }
     let dialect = to.unwrap_or_else(|| usual_dialect(all, &targets));
     Saving {
         unused: unused.iter().map(|cost| cost.name()).collect(),

@@ -105,7 +105,7 @@ pub(crate) fn saving(report: &BuildReport) -> (Vec<String>, Option<&str>) {
         return (lines, None);
     }
     if saving.loses_ptx {
-        lines.push("Without that PTX, later GPUs would run nothing.".to_owned());
+        lines.push("With the list below, later GPUs would run nothing: it has no PTX for them.".to_owned());
     }
     let and_more =
         if report.totals.undivided_cpu_seconds > 0.0 { ", a part of what is not divided," } else { "" };

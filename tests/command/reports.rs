@@ -105,6 +105,18 @@ fn ptx_with_a_suffix_is_none_for_later_gpus() {
 }
 
 #[test]
+fn an_architecture_that_cannot_be_judged_does_not_leave_the_list_in_silence() {
+    let machine = Machine::new("");
+    write_entry(&machine.path("r"), 0, "/a.cu", &[end("sm_80 sm_90 gfx9999", json!({}))]);
+    write_entry(&machine.path("r"), 1, "/unfinished.cu", &[step("sm_90a", 0, 1, 1)]);
+    let errors = text(&machine.driver("report r --gpu=H100").run().stderr);
+    assert!(
+        errors.contains("the list for these GPUs lacks sm_90a and gfx9999, which they may need"),
+        "{errors}"
+    );
+}
+
+#[test]
 fn a_step_that_feeds_several_architectures_is_shared_and_is_saved_only_with_all() {
     let machine = Machine::new("");
     let mut shared = step("sm_75", 0, 10, 1);
